@@ -1,0 +1,1 @@
+//! The agent tools, derived from the operation catalog.

@@ -1,0 +1,1 @@
+//! Pairs DevTools commands with their replies.

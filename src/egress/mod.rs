@@ -1,0 +1,1 @@
+//! The one egress policy, free of I/O.

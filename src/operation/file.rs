@@ -1,0 +1,52 @@
+use std::fmt;
+
+use futures::TryStreamExt;
+use futures::stream::{self, LocalBoxStream, StreamExt};
+
+use super::Failure;
+
+/// A screenshot, PDF, download or upload.
+#[derive(Debug)]
+pub struct File {
+    /// From a page or a caller, so never to be trusted as a path or a header.
+    pub name: String,
+    pub content_type: String,
+    pub body: Body,
+}
+
+pub enum Body {
+    Whole(Vec<u8>),
+    /// For what may not fit in memory. A failure ends the stream.
+    Stream(LocalBoxStream<'static, Result<Vec<u8>, Failure>>),
+}
+
+impl Body {
+    pub fn into_stream(self) -> LocalBoxStream<'static, Result<Vec<u8>, Failure>> {
+        match self {
+            Self::Whole(bytes) => stream::iter([Ok(bytes)]).boxed_local(),
+            Self::Stream(chunks) => chunks,
+        }
+    }
+
+    /// Gathers the bytes, refusing as soon as there are more than `max`.
+    pub async fn collect(self, max: usize) -> Result<Vec<u8>, Failure> {
+        let mut chunks = self.into_stream();
+        let mut bytes = Vec::new();
+        while let Some(chunk) = chunks.try_next().await? {
+            if bytes.len() + chunk.len() > max {
+                return Err(Failure::too_large(format!("The body is larger than the limit of {max} bytes.")));
+            }
+            if bytes.is_empty() { bytes = chunk } else { bytes.extend(chunk) }
+        }
+        Ok(bytes)
+    }
+}
+
+impl fmt::Debug for Body {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Whole(bytes) => write!(formatter, "{} bytes", bytes.len()),
+            Self::Stream(_) => formatter.write_str("a stream"),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! The vocabulary: operations, results, bounds and failures. It knows nothing else in the crate.
+
+#[macro_use]
+mod catalog;
+
+pub mod action;
+mod bounded;
+pub mod bounds;
+mod call;
+mod door;
+mod failure;
+mod file;
+mod identity;
+mod lifecycle;
+mod member;
+mod output;
+mod parse;
+mod read;
+mod text;
+
+pub use action::{Action, Obstacle, PageOptions, Report, Step};
+pub use bounded::{List, Pixels, Text, Whole};
+pub use call::{Operation, catalog};
+pub use catalog::{Effect, Entry, Kind, Scope, Spec, Yields};
+pub use door::AgentBrowserDoor;
+pub use failure::{Cause, Failure, Recovery, Unavailable, UrlDenial};
+pub use file::{Body, File};
+pub use identity::{LeaseId, LeaseOwner, Name};
+pub use lifecycle::{Close, Closed, Lifecycle, Open, OpenResult, ProviderState};
+pub use member::{Handoff, MemberAction};
+pub use output::Output;
+pub use parse::{Fields, parse_fields, parse_json};
+pub use read::{
+    Extract, ExtractResult, Links, LinksResult, Markdown, MarkdownResult, Read, Scrape, ScrapeResult, ScrapedElement,
+    ScrapedSelector,
+};
+pub use text::{cut_to_bytes, cut_to_chars};

@@ -1,0 +1,92 @@
+//! What a lease asks of its pages, and what they ask of it.
+
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::operation::{Failure, File, Output, PageOptions, Read, Report, Step};
+use crate::port::{Millis, Runtime, Socket};
+
+/// One connection to one browser. Dropping it closes the socket and leaves the browser running.
+#[async_trait(?Send)]
+pub trait Driver {
+    /// Runs a step in its tab's turn. Dropping the future aborts it and frees the tab.
+    async fn run(&self, step: Step, turn: Turn<'_>) -> Result<Yield, Failure>;
+    /// Answers a Quick Read from the selected tab, which is already at `url`. `extract` gets the page's markdown.
+    async fn read(&self, read: &Read, url: &Url) -> Result<Output, Failure>;
+    /// Whether the browser answers. The caller bounds the wait.
+    async fn ping(&self) -> bool;
+    /// Ends when the socket does.
+    async fn lost(&self);
+    /// Makes every ref stale and forgets the last look, because someone else has had the pages.
+    fn renew(&self, generation: u32);
+}
+
+pub struct Turn<'a> {
+    pub deadline: Millis,
+    /// How long the whole call was given, for the failure's sake.
+    pub timeout_ms: Millis,
+    /// Asked when the step leaves the queue, and before each step of a batch.
+    pub may_run: &'a dyn Fn() -> Result<(), Failure>,
+}
+
+#[derive(Debug)]
+pub enum Yield {
+    Report(Report),
+    File(File),
+}
+
+pub struct Setup {
+    pub runtime: Rc<dyn Runtime>,
+    pub link: Link,
+    pub options: PageOptions,
+    /// Never the same twice in a lease, so that a ref from another connection cannot name an element.
+    pub generation: u32,
+    /// What [`Keeper::remember`] was last given.
+    pub memory: Memory,
+    pub keeper: Rc<dyn Keeper>,
+}
+
+/// A browser-level CDP socket.
+pub struct Link {
+    pub socket: Socket,
+    /// Set when the socket shows other leases' pages too: only this browser context is ours.
+    pub context: Option<String>,
+    pub guard: Guard,
+}
+
+/// Who enforces the egress policy on a page's own requests.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Guard {
+    /// The box's proxy, which tells of each refusal in an `Oyster.denied` event.
+    Wire,
+    /// The driver, by intercepting requests.
+    Intercept,
+}
+
+/// The lease, as its pages see it.
+#[async_trait(?Send)]
+pub trait Keeper {
+    /// Applies the egress policy as it stands now. The browser must be given the URL that this returns.
+    async fn admit(&self, url: &str) -> Result<Url, Failure>;
+    /// Writes to storage, so it is for rare changes, such as a new tab.
+    fn remember(&self, memory: Memory);
+    /// Stores a file, a piece at a time. It fails past the lease's bounds on files.
+    async fn shelve(&self, file: File) -> Result<Shelved, Failure>;
+    /// A file that was shelved, or that the caller uploaded.
+    fn unshelve(&self, file_id: &str) -> Result<File, Failure>;
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Shelved {
+    pub file_id: String,
+    pub bytes: u64,
+}
+
+/// What a driver needs in order to go on after a restart. It is stored, so fields are only ever added.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Memory {}
