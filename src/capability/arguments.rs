@@ -1,0 +1,91 @@
+//! Reading arguments as models really write them: blanks in fields they do not mean, and values wrapped in quotes.
+
+use serde_json::Value;
+
+use super::schema::{choices, forms, has_type, requires};
+use super::tool::Tool;
+use crate::operation::Fields;
+
+/// The optional fields in which an empty string says something, by kind.
+const MAY_BE_EMPTY: &[(&str, &str)] = &[("dialog", "text")];
+
+/// Whether anything in the value might be a placeholder.
+pub fn has_blank(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.is_empty() || items.iter().any(has_blank),
+        Value::Object(fields) => fields.is_empty() || fields.values().any(has_blank),
+        _ => is_empty(value) || is_zero(value),
+    }
+}
+
+/// Drops the placeholders, and unwraps what can have only one meaning. The rest is left for the parser to refuse.
+pub fn tidy(tool: Tool, mut arguments: Fields) -> Fields {
+    tidy_fields(tool.kind(), &mut arguments, tool.input());
+    arguments
+}
+
+fn tidy_fields(kind: &str, fields: &mut Fields, schema: &Value) {
+    let forms = forms(schema);
+    fields.retain(|name, value| {
+        let property = forms.iter().find_map(|form| form["properties"].get(name)).unwrap_or(&Value::Null);
+        tidy_value(value, property);
+        let below_bounds = is_zero(value) && (property.is_null() || property["minimum"].as_f64() > Some(0.0));
+        let meant = (!forms.is_empty() && forms.iter().all(|form| requires(form, name)))
+            || MAY_BE_EMPTY.contains(&(kind, name.as_str()));
+        !value.is_null() && (meant || !(is_empty(value) || below_bounds))
+    });
+    // Beside a named element, the origin is a placeholder too.
+    if (fields.contains_key("ref") || fields.contains_key("selector"))
+        && ["x", "y"].iter().all(|axis| fields.get(*axis).is_none_or(is_zero))
+    {
+        fields.retain(|name, _| name != "x" && name != "y");
+    }
+}
+
+fn tidy_value(value: &mut Value, schema: &Value) {
+    if let Some(meant) = value.as_str().and_then(|text| unquote(text.trim(), schema)) {
+        *value = meant;
+    }
+    match value {
+        Value::Array(items) => {
+            let item_schema = forms(schema).into_iter().find_map(|form| form.get("items")).unwrap_or(&Value::Null);
+            items.iter_mut().for_each(|item| tidy_value(item, item_schema));
+        }
+        Value::Object(fields) => match fields.get("kind").and_then(Value::as_str).and_then(Tool::named) {
+            Some(step) => *fields = tidy(step, std::mem::take(fields)),
+            None => tidy_fields("", fields, schema),
+        },
+        _ => {}
+    }
+}
+
+/// What a string stands for, where the schema takes no free text.
+fn unquote(text: &str, schema: &Value) -> Option<Value> {
+    if has_type(schema, "string") {
+        return choices(schema).into_iter().find(|choice| choice.eq_ignore_ascii_case(text)).map(Value::from);
+    }
+    let value: Value = serde_json::from_str(text).ok()?;
+    let fits = match value {
+        Value::Null => true,
+        Value::Bool(_) => has_type(schema, "boolean"),
+        Value::Number(_) => has_type(schema, "integer") || has_type(schema, "number"),
+        Value::Array(_) => has_type(schema, "array"),
+        Value::Object(_) => has_type(schema, "object"),
+        Value::String(_) => false,
+    };
+    fits.then_some(value)
+}
+
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
+}
+
+fn is_zero(value: &Value) -> bool {
+    value.as_f64() == Some(0.0)
+}
