@@ -1,0 +1,90 @@
+// Turns the source into dist/. Cargo decides what needs compiling, and an unchanged file is never rewritten.
+import { hash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { build } from 'esbuild';
+import { BOX_PROGRAM, ROOT, WORKER_SCRIPT, WORKER_WASM } from '../paths.js';
+import { Problem } from '../problem.js';
+import { announce, ask, run } from './commands.js';
+import { ensureRust, ensureWasmBindgen, ensureWasmTarget, WASM_TARGET } from './tools.js';
+
+/** @typedef {'release' | 'dev'} Profile */
+
+/** package.json's `#wasm` points here. */
+const GLUE = join(ROOT, 'target/glue');
+
+// The abort handler makes a trap that is no panic, such as running out of memory, replace the isolate too.
+const BINDGEN_FLAGS = ['--target', 'module', '--out-name', 'oyster_browser', '--force-enable-abort-handler'];
+
+/** @param {Profile} profile */
+export async function buildWorker(profile = 'release') {
+  ensureRust();
+  ensureWasmTarget();
+  announce('Building the Worker');
+  const crate = ['--lib', '--crate-type', 'cdylib', '--features', 'entry'];
+  run(['cargo', 'rustc', '--profile', profile, ...crate, '--target', WASM_TARGET]);
+  generateGlue(join(cargoOutput(profile, WASM_TARGET), 'oyster_browser.wasm'));
+  publish(WORKER_WASM, readFileSync(join(GLUE, basename(WORKER_WASM))));
+  publish(WORKER_SCRIPT, await bundle(join(ROOT, 'src/worker/entry.js')));
+}
+
+/** @param {Profile} profile */
+export function buildBox(profile = 'release') {
+  ensureRust();
+  announce('Building the box');
+  run(['cargo', 'build', '--profile', profile, '--package', 'oyster-box']);
+  publish(BOX_PROGRAM, readFileSync(join(cargoOutput(profile), 'oyster-box')), 0o755);
+}
+
+/** The client's catalog and types come from the Rust types. */
+export function buildClient() {
+  announce("Generating the client's catalog");
+  run([process.execPath, 'client/generate.js']);
+}
+
+/**
+ * Makes one module of a Worker's entry point and all that it imports, the WASM aside.
+ * @param {string} entry
+ */
+export async function bundle(entry) {
+  const { outputFiles } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: [entry],
+    bundle: true,
+    format: 'esm',
+    external: ['cloudflare:*', '*.wasm'],
+    write: false,
+  });
+  return outputFiles[0].text;
+}
+
+/** @param {Profile} profile */
+function cargoOutput(profile, target = '') {
+  const metadata = ask(['cargo', 'metadata', '--format-version', '1', '--no-deps']);
+  if (!metadata) throw new Problem('`cargo metadata` failed. Run it to see why.');
+  return join(JSON.parse(metadata).target_directory, target, profile === 'dev' ? 'debug' : profile);
+}
+
+/** @param {string} wasm */
+function generateGlue(wasm) {
+  const stamp = join(GLUE, `made-from-${hash('sha1', hash('sha1', readFileSync(wasm)) + BINDGEN_FLAGS.join())}`);
+  if (existsSync(stamp)) return;
+  rmSync(GLUE, { recursive: true, force: true });
+  run([ensureWasmBindgen(), ...BINDGEN_FLAGS, '--out-dir', GLUE, wasm]);
+  // In workerd a plain import of a .wasm file already gives the uninstantiated module.
+  const script = join(GLUE, 'oyster_browser.js');
+  writeFileSync(script, readFileSync(script, 'utf8').replace(/^import source /m, 'import '));
+  writeFileSync(stamp, '');
+}
+
+/**
+ * Replaces a file in one step, as a running server may be reading or executing it.
+ * @param {string} path
+ * @param {string | Buffer} contents
+ */
+function publish(path, contents, mode = 0o644) {
+  if (existsSync(path) && readFileSync(path).equals(Buffer.from(contents))) return;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.new`, contents, { mode });
+  renameSync(`${path}.new`, path);
+}

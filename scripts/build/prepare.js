@@ -1,0 +1,13 @@
+import { requireChromium } from '../serve/chromium.js';
+import { buildBox, buildWorker } from './artifacts.js';
+import { offerChromium } from './tools.js';
+
+/** Brings a fresh clone to where it can serve. Chromium comes first, so that its absence is not found after a build. */
+export async function prepare({ chromium = true, box = true } = {}) {
+  if (chromium) {
+    offerChromium();
+    requireChromium(process.env);
+  }
+  await buildWorker();
+  if (box) buildBox();
+}

@@ -1,0 +1,29 @@
+// npm run lint: every check runs, so that one pass shows all there is to mend.
+import { globSync } from 'node:fs';
+import { buildClient, buildWorker } from './build/artifacts.js';
+import { announce, attempt } from './build/commands.js';
+import { WASM_TARGET } from './build/tools.js';
+import { ROOT } from './paths.js';
+import { main, Problem } from './problem.js';
+
+const PROJECTS = globSync(['tsconfig.json', '{src,client,examples}/**/tsconfig.json'], { cwd: ROOT });
+
+const CHECKS = [
+  'cargo fmt --all --check',
+  'cargo clippy --workspace --all-targets -- -D warnings',
+  `cargo clippy --features entry --target ${WASM_TARGET} -- -D warnings`,
+  'oxlint --deny-warnings',
+  'prettier --check --log-level warn .',
+  ...PROJECTS.map((project) => `tsc --project ${project}`),
+];
+
+await main(async () => {
+  // tsc needs the types that these generate.
+  await buildWorker();
+  buildClient();
+  const failed = CHECKS.filter((check) => {
+    announce(check);
+    return !attempt(check.split(' '));
+  });
+  if (failed.length > 0) throw new Problem(`These checks failed:\n  ${failed.join('\n  ')}`);
+});

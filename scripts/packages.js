@@ -1,0 +1,28 @@
+// Runs before every other script, on the system's Node. The packages bring the Node that the rest runs on.
+import { existsSync, lstatSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { announce, run } from './build/commands.js';
+import { ROOT } from './paths.js';
+import { main, Problem } from './problem.js';
+
+const MODULES = join(ROOT, 'node_modules');
+
+/** @param {string} folder */
+function manifestIn(folder) {
+  const path = join(folder, 'package.json');
+  return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : {};
+}
+
+await main(() => {
+  const { dependencies, devDependencies } = manifestIn(ROOT);
+  const missing = Object.entries({ ...dependencies, ...devDependencies })
+    .filter(([name, version]) => manifestIn(join(MODULES, name)).version !== version)
+    .map(([name, version]) => `${name}@${version}`);
+  if (missing.length === 0 && existsSync(join(MODULES, '.bin/node'))) return;
+
+  if (lstatSync(MODULES, { throwIfNoEntry: false })?.isSymbolicLink()) {
+    throw new Problem(`node_modules is a link, so it is left alone. Where it points, install: ${missing.join(' ')}`);
+  }
+  announce('Installing npm packages');
+  run(['npm', 'ci', '--include=dev', '--ignore-scripts=false', '--no-audit', '--no-fund']);
+});

@@ -1,0 +1,66 @@
+import { accessSync, constants, mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { Problem } from '../problem.js';
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+const USUAL_PLACES = [
+  '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+  '/Applications/Chromium.app/Contents/MacOS/Chromium',
+  '/opt/google/chrome/chrome',
+  '/snap/bin/chromium',
+];
+
+export const INSTALL_CHROMIUM = ['apt-get', 'install', 'chromium'];
+
+/** Keeps Chromium from calling home. As root it will not start with its sandbox. */
+const FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+];
+
+/** @param {NodeJS.ProcessEnv} env */
+export function findChromium({ CHROME_PATH, PATH = '' }) {
+  /** @param {string} name */
+  const onPath = (name) => PATH.split(delimiter).map((folder) => join(folder, name));
+  const chosen = CHROME_PATH?.trim();
+  if (!chosen) return [...NAMES.flatMap(onPath), ...USUAL_PLACES].find(isProgram);
+  const found = [resolve(chosen), ...onPath(chosen)].find(isProgram);
+  if (!found) throw new Problem(`CHROME_PATH is ${chosen}, which is not a program. Correct it, or unset it.`);
+  return found;
+}
+
+/** @param {NodeJS.ProcessEnv} env */
+export function requireChromium(env) {
+  const found = findChromium(env);
+  if (found) return found;
+  const command = process.platform === 'darwin' ? 'brew install google-chrome' : `sudo ${INSTALL_CHROMIUM.join(' ')}`;
+  throw new Problem(`No Chromium was found. Set CHROME_PATH, or install one with:\n  ${command}`);
+}
+
+/**
+ * Writes a script that starts Chromium with our flags, for launchers that take only a path.
+ * @param {string} path
+ * @param {string} chromium
+ * @param {string[]} [moreFlags]
+ */
+export function writeLauncher(path, chromium, moreFlags = []) {
+  const words = [chromium, ...FLAGS, ...moreFlags].map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`, { mode: 0o755 });
+  return path;
+}
+
+/** @param {string} path */
+function isProgram(path) {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,69 @@
+// The built Worker in workerd. Miniflare starts workerd again if it dies.
+import { dirname, join } from 'node:path';
+import { convertV4MiniflareOptions, Miniflare } from 'miniflare';
+import { WORKER_SCRIPT, WORKER_WASM } from '../paths.js';
+import { LOOPBACK } from './loopback.js';
+
+export const WORKER_NAME = 'oyster-browser';
+
+/** The same as wrangler.toml's. */
+export const COMPATIBILITY = { compatibilityDate: '2026-12-08' };
+export const OBJECTS = { LEASES: 'Lease', TEAMS: 'Team', GATE: 'Gate' };
+
+/**
+ * @typedef {object} Extras For those who embed the Worker, as the tests do. All are miniflare's version 4 options.
+ * @property {Record<string, unknown>} [worker] Laid over this Worker's options.
+ * @property {Record<string, unknown>[]} [workers] Other Workers in the same workerd.
+ * @property {Record<string, unknown>} [shared] Laid over the options that all share.
+ */
+
+/**
+ * @param {import('./settings.js').Settings} settings
+ * @param {{entryPort: number, log: (line: string) => void} & Extras} options
+ */
+export async function startWorker(settings, { entryPort, log, worker, workers = [], shared }) {
+  /** @param {Record<string, string | undefined>} current */
+  function optionsFor(current) {
+    const main = {
+      name: WORKER_NAME,
+      ...COMPATIBILITY,
+      modulesRoot: dirname(WORKER_SCRIPT),
+      modules: [
+        { type: 'ESModule', path: WORKER_SCRIPT },
+        { type: 'CompiledWasm', path: WORKER_WASM },
+      ],
+      bindings: Object.fromEntries(
+        Object.entries(current).filter(([name, value]) => value && name.startsWith('OYSTER_')),
+      ),
+      durableObjects: Object.fromEntries(
+        Object.entries(OBJECTS).map(([binding, className]) => [binding, { className, useSQLite: true }]),
+      ),
+      browserRendering: current.OYSTER_PROVIDER === 'binding' ? { binding: 'BROWSER' } : undefined,
+      // workerd's own socket spares each call the hop through miniflare's entry Worker.
+      unsafeDirectSockets: [{ host: LOOPBACK, port: Number(settings.PORT) }],
+      ...worker,
+    };
+    return convertV4MiniflareOptions({
+      host: LOOPBACK,
+      port: entryPort,
+      cf: false,
+      telemetry: { enabled: false },
+      resourcePersistencePath: join(settings.OYSTER_STATE_DIR, 'storage'),
+      handleStructuredLogs: ({ message }) => log(message),
+      workers: /** @type {any} */ ([main, ...workers]),
+      ...shared,
+    });
+  }
+
+  const miniflare = new Miniflare(optionsFor(settings));
+  await miniflare.ready.catch(async (error) => {
+    await miniflare.dispose().catch(() => {});
+    throw error;
+  });
+  return {
+    miniflare,
+    /** Replaces workerd, as a deploy does. @param {Record<string, string | undefined>} changes */
+    restart: (changes = {}) => miniflare.setOptions(optionsFor({ ...settings, ...changes })),
+    stop: () => miniflare.dispose(),
+  };
+}

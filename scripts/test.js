@@ -1,0 +1,16 @@
+// npm test -- [FILE...]: with files, only those.
+import { buildClient } from './build/artifacts.js';
+import { attempt } from './build/commands.js';
+import { prepare } from './build/prepare.js';
+import { main } from './problem.js';
+
+await main(async () => {
+  const files = process.argv.slice(2);
+  await prepare();
+  buildClient();
+  const rustPassed = files.length > 0 || attempt(['cargo', 'test', '--workspace', '--no-fail-fast']);
+  const runner = [process.execPath, '--test', '--test-reporter=spec', '--test-timeout=900000'];
+  const nodePassed = attempt([...runner, ...(files.length > 0 ? files : ['tests/**/*.test.js'])]);
+  if (!rustPassed) console.error('\n`cargo test` failed: see its output above.');
+  process.exitCode = rustPassed && nodePassed ? 0 : 1;
+});

@@ -1,0 +1,15 @@
+export { bundle } from '../../scripts/build/artifacts.js';
+export { startBox } from '../../scripts/serve/box.js';
+export { freePort } from '../../scripts/serve/loopback.js';
+export { mint } from '../../scripts/serve/tokens.js';
+export { WORKER_NAME } from '../../scripts/serve/worker.js';
+export { rateLimited, startBrowserRun } from './browser-run.js';
+export { chromiumLauncher, connectCdp, startChromium } from './chromium.js';
+export { connect, failureOf, resultOf } from './client.js';
+export { startHub } from './hub.js';
+export { completion } from './model.js';
+export { descendants, isRunning, kill, processes, tempDir } from './processes.js';
+export { REPORTED_MS } from './quick-actions.js';
+export { startDns, startSite } from './site.js';
+export { PROVIDERS, startStack } from './stack.js';
+export { until } from './wait.js';
