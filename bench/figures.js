@@ -1,0 +1,65 @@
+// Timing, averaging and printing.
+
+/** @param {number[]} numbers */
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+
+/** @param {number[]} numbers */
+export function median(numbers) {
+  const sorted = numbers.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/** @type {(numbers: number[], share: number) => number} */
+export const percentile = (numbers, share) => numbers.toSorted((a, b) => a - b)[Math.ceil(numbers.length * share) - 1];
+
+/** @param {() => Promise<unknown>} work */
+export async function timed(work) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+/**
+ * Runs each way once a round, taking turns to go first, so that the machine's moods fall on all alike. A tenth as
+ * many rounds come first, as a warm-up.
+ * @param {number} rounds
+ * @param {(() => Promise<number>)[]} ways Each gives its time.
+ */
+export async function sideBySide(rounds, ways) {
+  /** @type {number[][]} */
+  const times = ways.map(() => []);
+  for (let round = -Math.ceil(rounds / 10); round < rounds; round++) {
+    for (const turn of ways.keys()) {
+      const way = (turn + Math.abs(round)) % ways.length;
+      const ms = await ways[way]();
+      if (round >= 0) times[way].push(ms);
+    }
+  }
+  return times;
+}
+
+/** @param {number | string | undefined} value */
+export function show(value) {
+  return typeof value === 'number' ? String(Number(value.toFixed(Math.abs(value) < 100 ? 1 : 0))) : (value ?? '-');
+}
+
+/** Prints markdown, ready for the docs. @param {(number | string | undefined)[][]} rows */
+export function printTable(rows) {
+  const [head, ...body] = rows.map((row) => row.map(show));
+  const widths = head.map((title, column) => Math.max(3, title.length, ...body.map((row) => row[column].length)));
+  const rule = widths.map((width, column) => (column ? ':' : '-').padStart(width, '-'));
+  for (const row of [head, rule, ...body]) {
+    console.log(`| ${row.map((cell, column) => cell[column ? 'padStart' : 'padEnd'](widths[column])).join(' | ')} |`);
+  }
+  console.log();
+}
+
+/**
+ * Says whether a target was met, and fails the run if not.
+ * @param {boolean} isMet
+ * @param {string} target
+ */
+export function judge(isMet, target) {
+  console.log(`${isMet ? 'met' : 'MISSED'}: ${target}`);
+  if (!isMet) process.exitCode = 1;
+}

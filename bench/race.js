@@ -1,0 +1,126 @@
+// race [--pages DIR] [DRIVER...]: oyster-browser beside three peers, through MCP, on the same pages.
+import { parseArgs } from 'node:util';
+import { main, Problem } from '../scripts/problem.js';
+import { connectCdp, startChromium, startSite } from '../tests/support/index.js';
+import { judge, printTable } from './figures.js';
+import { generatedPages, savedPages, sealed } from './pages.js';
+import { HEATS } from './race/heats.js';
+import { words } from './race/text.js';
+
+/** @typedef {import('./race/heats.js').Race} Race */
+/** @typedef {import('./race/heats.js').Figures} Figures */
+
+const OURS = 'oyster-browser';
+const DRIVERS = [OURS, 'playwright-mcp', 'devtools-mcp', 'agent-browser'];
+const COVERAGE = 'coverage %';
+const PAGE_TOKENS = 'snapshot tokens, all pages';
+const MIN_COVERAGE = 98;
+/** A peer that shows less of the pages' words than this has not earned its lower token count. */
+const MIN_PEER_COVERAGE = 95;
+
+/** How many times better than the best peer we mean to be. Other rows are only shown. @type {Figures} */
+const TARGETS = {
+  'open ms': 2,
+  'snapshot ms, all pages': 2,
+  'snapshot ms, median page': 2,
+  [PAGE_TOKENS]: 1.6,
+  'interactive ms, all pages': 2,
+  'small step ms': 2,
+  'small step tokens': 2,
+  'large step ms': 2,
+  'large step tokens': 2,
+  'form ms': 2,
+  'form tokens': 2,
+  'screenshot ms': 1,
+  'tool list tokens': 1,
+};
+
+/**
+ * Serves the pages, and finds the words that a person would see on each.
+ * @param {Race['site']} site
+ * @param {import('./pages.js').Page[]} pages
+ */
+async function publish(site, pages) {
+  const chromium = await startChromium();
+  const tab = await (await connectCdp(chromium.endpoint)).newPage();
+  const published = [];
+  for (const { html } of pages) {
+    const url = site.page(sealed(html));
+    await tab.goto(url);
+    published.push({ html, url, words: words(await tab.evaluate('document.body.innerText')) });
+  }
+  await chromium.stop();
+  return published;
+}
+
+/**
+ * A heat that fails leaves its rows empty, and the driver is replaced.
+ * @param {string} name
+ * @param {Omit<Race, 'driver'>} race
+ */
+async function measure(name, race) {
+  const { start } = await import(`./race/drivers/${name}.js`);
+  /** @type {Figures} */
+  const figures = {};
+  /** @type {Race['driver'] | undefined} */
+  let running;
+  for (const heat of HEATS) {
+    console.error(`${name}: ${heat.name}`);
+    /** @type {Race['driver']} */
+    const driver = running ?? (await start(race.site.hosts));
+    try {
+      if (!running) await driver.begin(race.site.page('Start'));
+      Object.assign(figures, await heat({ ...race, driver }));
+      running = driver;
+    } catch (error) {
+      console.error(`  failed: ${String(error).replace(/\s+/g, ' ').slice(0, 300)}`);
+      await driver.stop();
+      running = undefined;
+    }
+  }
+  await running?.stop();
+  return figures;
+}
+
+/** @param {Record<string, Figures>} results */
+function report(results) {
+  const { [OURS]: ours, ...peers } = results;
+  /** The best peer's figure over ours. @param {string} row */
+  function lead(row) {
+    const rivals = Object.values(peers).filter(
+      (peer) => peer[row] > 0 && (row !== PAGE_TOKENS || peer[COVERAGE] >= MIN_PEER_COVERAGE),
+    );
+    return row !== COVERAGE && rivals.length > 0 && ours?.[row]
+      ? Math.min(...rivals.map((peer) => peer[row])) / ours[row]
+      : undefined;
+  }
+  const rows = new Set([...Object.values(results).flatMap(Object.keys), ...Object.keys(TARGETS)]);
+  printTable([
+    ['median', ...Object.keys(results), 'best peer / ours', 'target'],
+    ...[...rows].map((row) => [
+      row,
+      ...Object.values(results).map((figures) => figures[row]),
+      lead(row)?.toFixed(2),
+      TARGETS[row],
+    ]),
+  ]);
+  if (!ours) return;
+  judge(ours[COVERAGE] >= MIN_COVERAGE, `snapshots hold ${MIN_COVERAGE}% of the pages' words`);
+  for (const [row, target] of Object.entries(TARGETS)) {
+    const ratio = lead(row);
+    if (ratio || !(row in ours)) judge((ratio ?? 0) >= target, `${row}: ${target}x the best peer`);
+  }
+}
+
+await main(async () => {
+  const { values, positionals } = parseArgs({ allowPositionals: true, options: { pages: { type: 'string' } } });
+  if (!positionals.every((name) => DRIVERS.includes(name))) throw new Problem(`The drivers are ${DRIVERS.join(', ')}.`);
+  const site = await startSite();
+  const pages = await publish(site, values.pages ? savedPages(values.pages) : generatedPages());
+  /** @type {Record<string, Figures>} */
+  const results = {};
+  for (const name of positionals.length > 0 ? positionals : DRIVERS)
+    results[name] = await measure(name, { site, pages });
+  site.stop();
+  report(results);
+});
