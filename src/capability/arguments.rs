@@ -21,7 +21,16 @@ pub fn has_blank(value: &Value) -> bool {
 /// Drops the placeholders, and unwraps what can have only one meaning. The rest is left for the parser to refuse.
 pub fn tidy(tool: Tool, mut arguments: Fields) -> Fields {
     tidy_fields(tool.kind(), &mut arguments, tool.input());
+    // A step may repeat its batch's lease.
+    let lease_id = arguments.get("leaseId").cloned();
+    for step in objects_in(&mut arguments, "steps") {
+        step.retain(|name, value| name != "leaseId" || Some(&*value) != lease_id.as_ref());
+    }
     arguments
+}
+
+pub fn objects_in<'a>(fields: &'a mut Fields, name: &str) -> impl Iterator<Item = &'a mut Fields> + use<'a> {
+    fields.get_mut(name).and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut)
 }
 
 fn tidy_fields(kind: &str, fields: &mut Fields, schema: &Value) {

@@ -12,6 +12,10 @@ pub fn of_input(source: Source) -> Value {
     generate(SchemaSettings::draft2020_12().for_deserialize(), source)
 }
 
+pub fn of_result(source: Source) -> Value {
+    generate(SchemaSettings::draft2020_12().for_serialize(), source)
+}
+
 fn generate(settings: SchemaSettings, source: Source) -> Value {
     source(&mut settings.with(|settings| settings.inline_subschemas = true).into_generator()).to_value()
 }
@@ -31,6 +35,15 @@ pub fn join(parts: impl IntoIterator<Item = Value>) -> Value {
         }
     }
     joined.into()
+}
+
+pub fn with_defaults(mut schema: Value, defaults: Fields) -> Value {
+    for (name, default) in defaults {
+        if let Some(Value::Object(field)) = schema["properties"].get_mut(&name) {
+            field.insert("default".into(), default);
+        }
+    }
+    schema
 }
 
 pub fn undescribed(mut schema: Value) -> Value {
@@ -93,10 +106,6 @@ pub fn compact(schema: &Value) -> Value {
             json!({ "type": "string", "enum": choices })
         }
         [form] => compact_form(form),
-        // Each kind of step is described by the tool of that name.
-        _ if forms.iter().all(|form| requires(form, "kind")) => {
-            json!({ "type": "object", "properties": { "kind": { "type": "string" } }, "additionalProperties": true })
-        }
         _ => json!({ "anyOf": forms.into_iter().map(compact).collect::<Vec<_>>() }),
     };
     notes.retain(|note| !note.is_empty());

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::arguments::{has_blank, tidy};
 use super::schema;
-use crate::operation::action::StepOptions;
+use crate::operation::action::{PageEvent, StepOptions};
 use crate::operation::{
     Effect, Entry, Failure, Fields, Handoff, LeaseId, Operation, Scope, Spec, catalog, parse_fields,
 };
@@ -31,8 +31,17 @@ pub enum Call {
 #[derive(JsonSchema)]
 #[schemars(rename_all = "camelCase", deny_unknown_fields)]
 #[expect(dead_code, reason = "only its schema is used")]
-pub struct OnLease {
+struct OnLease {
     lease_id: LeaseId,
+}
+
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
+struct Observed {
+    #[schemars(default, skip_serializing_if = "Vec::is_empty")]
+    events: Vec<PageEvent>,
+    #[schemars(with = "String", default, skip_serializing_if = "Option::is_none")]
+    changes: Option<String>,
 }
 
 impl Tool {
@@ -63,7 +72,7 @@ impl Tool {
     }
 
     /// The schema of its own fields, with its description.
-    pub fn own_input(self) -> Value {
+    fn own_input(self) -> Value {
         match self {
             Self::Operation(entry) => schema::of_input(entry.input),
             Self::Handoff => schema::of_input(Handoff::json_schema),
@@ -79,6 +88,18 @@ impl Tool {
             Scope::Page => {
                 let options = schema::undescribed(schema::of_input(StepOptions::json_schema));
                 schema::join([schema::of_input(OnLease::json_schema), self.own_input(), options])
+            }
+        })
+    }
+
+    /// The schema of its JSON result.
+    pub fn result(self) -> Value {
+        let on_lease = schema::of_result(OnLease::json_schema);
+        schema::undescribed(match self {
+            Self::Handoff => on_lease,
+            Self::Operation(entry) if entry.scope != Scope::Page => schema::of_result(entry.result),
+            Self::Operation(entry) => {
+                schema::join([on_lease, schema::of_result(entry.result), schema::of_result(Observed::json_schema)])
             }
         })
     }

@@ -1,7 +1,7 @@
 // The Worker's module. The named entrypoint is here because a Rust Worker cannot declare one.
-import { WorkerEntrypoint } from "cloudflare:workers";
-import { door, fetch } from "#wasm";
-import * as routes from "./routes.js";
+import { WorkerEntrypoint } from 'cloudflare:workers';
+import { door, fetch } from '#wasm';
+import * as routes from './routes.js';
 
 /** @import { Agent, Caller, Route, Upload } from "./routes.js" */
 
@@ -10,7 +10,7 @@ import * as routes from "./routes.js";
  * @typedef {() => Promise<boolean>} Aborted
  */
 
-export { Gate, Lease, Team } from "#wasm";
+export { Gate, Lease, Team } from '#wasm';
 
 export default { fetch };
 
@@ -21,17 +21,17 @@ export default { fetch };
 export class OysterBrowser extends WorkerEntrypoint {
   /** @returns {Promise<Response>} */
   features() {
-    return this.request({ role: "admin" }, routes.features());
+    return this.request({ role: 'admin' }, routes.features());
   }
 
   /** @param {Agent} owner @param {object} operation @param {Aborted} [aborted] @returns {Promise<Response>} */
   call(owner, operation, aborted) {
-    return this.request({ ...owner, role: "agent" }, routes.call(operation), aborted);
+    return this.request({ ...owner, role: 'agent' }, routes.call(operation), aborted);
   }
 
   /** @param {Agent} owner @param {string} leaseId @param {string} [reason] @returns {Promise<Response>} */
   handoff(owner, leaseId, reason) {
-    return this.request({ ...owner, role: "agent" }, routes.handoff(leaseId, reason));
+    return this.request({ ...owner, role: 'agent' }, routes.handoff(leaseId, reason));
   }
 
   /**
@@ -39,7 +39,7 @@ export class OysterBrowser extends WorkerEntrypoint {
    * @returns {Promise<Response>}
    */
   upload(owner, leaseId, file, aborted) {
-    return this.request({ ...owner, role: "agent" }, routes.upload(leaseId, file), aborted);
+    return this.request({ ...owner, role: 'agent' }, routes.upload(leaseId, file), aborted);
   }
 
   /**
@@ -48,7 +48,7 @@ export class OysterBrowser extends WorkerEntrypoint {
    * @returns {Promise<Response>}
    */
   member(member, leaseId, action, aborted) {
-    return this.request({ ...member, role: "member" }, routes.member(leaseId, action), aborted);
+    return this.request({ ...member, role: 'member' }, routes.member(leaseId, action), aborted);
   }
 
   /**
@@ -62,7 +62,7 @@ export class OysterBrowser extends WorkerEntrypoint {
       (yes) => yes && controller.abort(),
       () => controller.abort(),
     );
-    const headers = { "x-oyster-caller": encodeURIComponent(JSON.stringify(caller)) };
-    return door(routes.toRequest("https://oyster.invalid", route, headers, controller.signal), this.env, this.ctx);
+    const headers = { 'x-oyster-caller': encodeURIComponent(JSON.stringify(caller)) };
+    return door(routes.toRequest('https://oyster.invalid', route, headers, controller.signal), this.env, this.ctx);
   }
 }

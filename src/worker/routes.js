@@ -12,7 +12,7 @@
 export const json = (method, path, value) => ({
   method,
   path,
-  contentType: "application/json",
+  contentType: 'application/json',
   body: JSON.stringify(value),
 });
 
@@ -23,20 +23,20 @@ export const encode = (text) => encodeURIComponent(String(text).toWellFormed());
 const lease = (leaseId) => `/v1/leases/${encode(leaseId)}`;
 
 /** @type {() => Route} */
-export const features = () => ({ method: "GET", path: "/v1/features" });
+export const features = () => ({ method: 'GET', path: '/v1/features' });
 
 /** @type {(operation: object) => Route} */
-export const call = (operation) => json("POST", "/v1/call", operation);
+export const call = (operation) => json('POST', '/v1/call', operation);
 
 /** @type {(leaseId: string, reason?: string) => Route} */
-export const handoff = (leaseId, reason) => json("POST", `${lease(leaseId)}/handoff`, { reason });
+export const handoff = (leaseId, reason) => json('POST', `${lease(leaseId)}/handoff`, { reason });
 
 /** @type {(leaseId: string, action: object) => Route} */
-export const member = (leaseId, action) => json("POST", `${lease(leaseId)}/member`, action);
+export const member = (leaseId, action) => json('POST', `${lease(leaseId)}/member`, action);
 
 /** @type {(leaseId: string, file: Upload) => Route} */
 export const upload = (leaseId, { name, contentType, bytes }) => ({
-  method: "POST",
+  method: 'POST',
   path: `${lease(leaseId)}/files?name=${encode(name)}`,
   contentType,
   body: bytes,
@@ -45,6 +45,6 @@ export const upload = (leaseId, { name, contentType, bytes }) => ({
 /** @type {(base: string, route: Route, headers: Record<string, string>, signal?: AbortSignal) => Request} */
 export function toRequest(base, { method, path, contentType, body }, headers, signal) {
   // Node sends a stream only with `duplex`.
-  const init = { method, headers: { ...headers, ...(contentType && { "content-type": contentType }) }, duplex: "half" };
+  const init = { method, headers: { ...headers, ...(contentType && { 'content-type': contentType }) }, duplex: 'half' };
   return new Request(base + path, { ...init, body: /** @type {RequestInit["body"]} */ (body), signal });
 }

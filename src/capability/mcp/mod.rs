@@ -4,6 +4,8 @@ mod budget;
 mod content;
 mod listing;
 mod protocol;
+#[cfg(test)]
+mod tests;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -49,8 +51,8 @@ impl Mcp<'_> {
         match (era, method) {
             (_, "tools/call") => self.call_tool(params).await,
             (_, "tools/list") => Ok(era.cacheable(json!({ "tools": listing::tools(self.offer) }))),
-            (Era::Current, "server/discover") => Ok(protocol::discovery(listing::instructions())),
-            (Era::Older, "initialize") => protocol::initialization(&params, listing::instructions()),
+            (Era::Current, "server/discover") => Ok(protocol::discovery(&listing::instructions())),
+            (Era::Older, "initialize") => protocol::initialization(&params, &listing::instructions()),
             (Era::Older, "ping") => Ok(json!({})),
             _ => Err(Refusal::unknown_method(method)),
         }
@@ -68,8 +70,7 @@ impl Mcp<'_> {
     }
 
     async fn run(&self, tool: Tool, arguments: Fields) -> Result<Value, Failure> {
-        self.offer.admit(tool)?;
-        match tool.parse(arguments)? {
+        match self.offer.parse(tool, arguments)? {
             Call::Handoff(handoff) => self.door.handoff(self.owner, handoff).await.map(|()| content::handed_off()),
             Call::Operation(operation) => match self.door.call(self.owner, *operation).await? {
                 // A download may claim to be an image too, but only our own pictures are known to be.
