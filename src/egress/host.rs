@@ -38,7 +38,7 @@ impl Host {
     }
 
     /// Browsers take these names for loopback without asking DNS (RFC 6761).
-    pub(super) fn is_localhost(&self) -> bool {
+    pub fn is_localhost(&self) -> bool {
         matches!(self, Self::Name(name) if name == "localhost" || is_under(name, "localhost"))
     }
 

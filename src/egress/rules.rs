@@ -15,7 +15,7 @@ const MAX_GUARDRAIL_PATTERNS: usize = 50;
 
 /// A host must be on every allow list, and not on the deny list. So an empty allow list permits nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct HostRules {
     pub allow: Vec<HostList>,
     pub deny: HostList,

@@ -1,0 +1,91 @@
+//! How Chromium is started.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+const BASICS: &[&str] = &[
+    "--headless",
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-gpu",
+    "--disable-extensions",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-default-apps",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--mute-audio",
+    "--hide-scrollbars",
+    "--force-color-profile=srgb",
+    "--window-size=1280,800",
+];
+
+/// A lease's context has a proxy of its own. These close every other way out, and every way across.
+const BOUNDARY: &[&str] = &[
+    // Traffic of no lease goes to a proxy that cannot be found, and Chromium itself can look up no name.
+    "--proxy-server=socks5://nowhere.invalid:1",
+    "--proxy-bypass-list=<-loopback>",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-quic",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--site-per-process",
+    "--deny-permission-prompts",
+    // Selected text goes to a buffer that all contexts share, and the middle button would paste it.
+    "--blink-settings=selectionClipboardBufferAvailable=false,middleClickPasteAllowed=false",
+];
+
+const QUIET: &[&str] = &[
+    "--disable-background-networking",
+    "--disable-breakpad",
+    "--disable-client-side-phishing-detection",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--disable-field-trial-config",
+    "--disable-sync",
+    "--metrics-recording-only",
+];
+
+/// No tab is in the background when an agent drives it, and nobody is there to answer a prompt.
+const STEADY: &[&str] = &[
+    "--allow-pre-commit-input",
+    "--disable-back-forward-cache",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-hang-monitor",
+    "--disable-prompt-on-repost",
+    "--disable-renderer-backgrounding",
+];
+
+const DISABLED_FEATURES: &[&str] = &[
+    // These send multicast.
+    "DialMediaRouteProvider",
+    "MediaRouter",
+    "WebRtcHideLocalIpsWithMdns",
+    // These call Google from inside a context, or try a port that the page did not ask for.
+    "AutofillServerCommunication",
+    "HttpsUpgrades",
+    "OptimizationHints",
+    "Translate",
+    // This holds back input until a new page has painted.
+    "PaintHolding",
+    // Every window would load a toolbar that nobody sees, at several times the cost of its page.
+    "InitialWebUI",
+    "PreloadTopChromeWebUI",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup",
+    "WebUIReloadButton",
+    "WebUIToolbar",
+];
+
+pub fn flags(profile: &Path) -> Vec<OsString> {
+    let mut flags: Vec<OsString> = [BASICS, BOUNDARY, QUIET, STEADY].concat().into_iter().map(Into::into).collect();
+    flags.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")).into());
+    flags.push(["--user-data-dir=".as_ref(), profile.as_os_str()].into_iter().collect());
+    // Chromium's sandbox refuses to start as root.
+    if rustix::process::geteuid().is_root() {
+        flags.push("--no-sandbox".into());
+    }
+    flags
+}

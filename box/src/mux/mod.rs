@@ -1,0 +1,144 @@
+//! Shows each lease a browser of its own, over the one debugger pipe.
+//!
+//! The box alone holds Chromium's browser-level session. Commands at that level are bound to the caller's context,
+//! or answered here. A page's session belongs to one socket, and its messages are forwarded without being parsed.
+
+mod commands;
+mod events;
+mod screen;
+mod view;
+mod wire;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use anyhow::{Context, Result, anyhow};
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::sync::oneshot;
+
+pub use commands::Outcome;
+pub use view::{Client, View};
+
+use crate::chromium::pipe;
+use crate::outbox::Outbox;
+
+/// A command's `result`, or its `error`.
+type Reply = Result<Value, Value>;
+/// Runs as its reply is read, so that whatever it sends on keeps Chromium's order.
+type Then = Box<dyn FnOnce(&Mux, Reply)>;
+
+#[derive(Default)]
+pub struct Mux {
+    commands: Outbox,
+    /// Counts down. Clients' ids are never negative, so no reply to them can pass for one to us.
+    last_id: Cell<i32>,
+    /// With the session that was asked, unless that is the pipe's own.
+    awaited: RefCell<HashMap<i32, (Option<String>, Then)>>,
+    /// A second browser-level session, which attaches on request. What the first attaches is then always new.
+    attacher: OnceCell<String>,
+    /// By browser context.
+    views: RefCell<HashMap<String, Rc<View>>>,
+    targets: RefCell<IndexMap<String, Target>>,
+    sessions: RefCell<HashMap<String, Session>>,
+    /// By guid: Chromium's events about a download do not name its context.
+    downloads: RefCell<HashMap<String, Rc<View>>>,
+}
+
+struct Target {
+    view: Rc<View>,
+    info: Value,
+    /// Whether a browser's auto-attach takes it, as opposed to its page's.
+    top_level: bool,
+}
+
+struct Session {
+    client: Rc<Client>,
+    /// The session that attached it, unless that is the pipe's own.
+    parent: Option<String>,
+}
+
+impl Mux {
+    /// Returns when Chromium has closed the pipe.
+    pub async fn pump(&self, commands: impl AsyncWrite + Unpin, messages: impl AsyncRead + Unpin) {
+        tokio::select! {
+            _ = pipe::write(commands, &self.commands) => {}
+            _ = pipe::read(messages, pipe::MAX_MESSAGE_BYTES, |message| self.receive(message)) => {}
+        }
+    }
+
+    pub async fn start(&self) -> Result<()> {
+        let attacher = self.call("Target.attachToBrowserTarget", json!({})).await?;
+        let attacher = attacher["sessionId"].as_str().context("no session id")?;
+        self.attacher.get_or_init(|| attacher.into());
+        self.call("Target.setDiscoverTargets", json!({ "discover": true })).await?;
+        let auto_attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true });
+        self.call("Target.setAutoAttach", auto_attach).await.map(drop)
+    }
+
+    /// Fails every call that waits, and all later ones.
+    pub fn close(&self) {
+        self.commands.close();
+        self.awaited.take();
+    }
+
+    pub async fn call(&self, method: &str, params: Value) -> Result<Value> {
+        let (sender, receiver) = oneshot::channel();
+        self.ask(None, method, &params, |_, reply| drop(sender.send(reply)));
+        receiver.await?.map_err(|error| anyhow!("{method}: {error}"))
+    }
+
+    pub fn add_view(&self, context: &str) -> Rc<View> {
+        let view = Rc::new(View::new(context));
+        self.views.borrow_mut().insert(context.into(), view.clone());
+        view
+    }
+
+    pub async fn dispose(&self, view: &Rc<View>) {
+        self.views.borrow_mut().remove(&view.context);
+        self.targets.borrow_mut().retain(|_, target| !Rc::ptr_eq(&target.view, view));
+        self.downloads.borrow_mut().retain(|_, owner| !Rc::ptr_eq(owner, view));
+        // It fails only when the context, or Chromium, has gone already.
+        let _ = self.call("Target.disposeBrowserContext", json!({ "browserContextId": view.context })).await;
+    }
+
+    /// Undoes all that a socket had set up, so that its pages run on.
+    pub fn leave(&self, client: &Rc<Client>) {
+        client.leave();
+        let is_theirs = |_: &String, session: &mut Session| Rc::ptr_eq(&session.client, client);
+        let theirs: HashMap<_, _> = self.sessions.borrow_mut().extract_if(is_theirs).collect();
+        for id in theirs.keys() {
+            self.tell(Some(id), "Runtime.runIfWaitingForDebugger", &json!({}));
+        }
+        for (id, Session { parent, .. }) in &theirs {
+            if !parent.as_ref().is_some_and(|parent| theirs.contains_key(parent)) {
+                self.detach(parent.as_deref(), id);
+            }
+        }
+    }
+
+    fn attacher(&self) -> Option<&str> {
+        self.attacher.get().map(String::as_str)
+    }
+
+    fn detach(&self, parent: Option<&str>, session: &str) {
+        self.tell(parent, "Target.detachFromTarget", &json!({ "sessionId": session }));
+    }
+
+    /// `then` is dropped unrun if the session ends first.
+    fn ask(&self, session: Option<&str>, method: &str, params: &Value, then: impl FnOnce(&Mux, Reply) + 'static) {
+        if !self.commands.is_closed() {
+            let id = self.tell(session, method, params);
+            self.awaited.borrow_mut().insert(id, (session.map(Into::into), Box::new(then)));
+        }
+    }
+
+    fn tell(&self, session: Option<&str>, method: &str, params: &Value) -> i32 {
+        let id = self.last_id.get().checked_sub(1).unwrap_or(-1);
+        self.last_id.set(id);
+        self.commands.push(wire::command(id, session, method, params));
+        id
+    }
+}

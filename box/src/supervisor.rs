@@ -1,0 +1,90 @@
+//! Keeps one Chromium running.
+
+use std::path::Path;
+use std::pin::pin;
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use serde_json::json;
+use tokio::net::unix::pipe::{Receiver, Sender};
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+
+use crate::browser::Browser;
+use crate::chromium::Process;
+use crate::log;
+use crate::mux::Mux;
+use crate::proxy::Network;
+
+const START_WITHIN: Duration = Duration::from_secs(60);
+const PING_EVERY: Duration = Duration::from_secs(5);
+const ANSWER_WITHIN: Duration = Duration::from_secs(30);
+const RESTART_AFTER: Duration = Duration::from_millis(250);
+/// Past this many failed restarts in a row, the box ends and leaves the matter to whoever runs it.
+const MAX_FAILED_STARTS: u32 = 5;
+
+/// `None` while Chromium is starting.
+pub type Current = Option<Rc<Browser>>;
+
+pub async fn run(
+    executable: &Path,
+    network: Rc<Network>,
+    publish: &watch::Sender<Current>,
+    stop: impl Future<Output = ()>,
+) -> Result<()> {
+    let mut stop = pin!(stop);
+    // A first start that fails is a mistake in the set-up, so it gets no second try.
+    let mut tries_left = 0;
+    loop {
+        let (process, commands, messages) = Process::spawn(executable)?;
+        let cause = tokio::select! {
+            cause = serve(commands, messages, &network, publish) => Some(cause),
+            () = &mut stop => None,
+        };
+        let browser = publish.send_replace(None);
+        let leases = browser.map(|browser| browser.end_leases());
+        let last_words = process.end().await;
+        let Some(cause) = cause else { return Ok(()) };
+        tries_left = match leases {
+            Some(_) => MAX_FAILED_STARTS,
+            None if tries_left > 0 => tries_left - 1,
+            None => {
+                let last_words = timeout(Duration::from_secs(2), last_words).await.ok().and_then(Result::ok);
+                bail!("Chromium did not start ({cause}). It said:\n{}", last_words.unwrap_or_default());
+            }
+        };
+        log(json!({ "event": "chromium_lost", "cause": cause, "leases": leases.unwrap_or(0) }));
+        sleep(RESTART_AFTER).await;
+    }
+}
+
+/// Serves leases from one Chromium, and tells how that ended.
+async fn serve(
+    commands: Sender,
+    messages: Receiver,
+    network: &Rc<Network>,
+    publish: &watch::Sender<Current>,
+) -> &'static str {
+    let mux = Rc::new(Mux::default());
+    let work = async {
+        let Ok(Ok(())) = timeout(START_WITHIN, mux.start()).await else { return };
+        let browser = Rc::new(Browser::new(mux.clone(), network.clone()));
+        publish.send_replace(Some(browser.clone()));
+        let watch = async {
+            while timeout(ANSWER_WITHIN, mux.call("Browser.getVersion", json!({}))).await.is_ok() {
+                sleep(PING_EVERY).await;
+            }
+        };
+        tokio::select! {
+            () = watch => {}
+            () = browser.keep_spares() => {}
+        }
+    };
+    let cause = tokio::select! {
+        () = mux.pump(commands, messages) => "exited",
+        () = work => "unresponsive",
+    };
+    mux.close();
+    cause
+}
