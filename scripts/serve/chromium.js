@@ -23,6 +23,14 @@ const FLAGS = [
   ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
 ];
 
+const FEATURES_OFF = [
+  // It announces a page's WebRTC connection to the local network.
+  'WebRtcHideLocalIpsWithMdns',
+  // Each new window would start a hidden toolbar, for most of a CPU second.
+  'InitialWebUI,PreloadTopChromeWebUI,WebUIReloadButton,WebUIToolbar',
+  'WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup',
+];
+
 /** @param {NodeJS.ProcessEnv} env */
 export function findChromium({ CHROME_PATH, PATH = '' }) {
   /** @param {string} name */
@@ -51,7 +59,13 @@ export function requireChromium(env) {
 export function writeLauncher(path, chromium, moreFlags = []) {
   const words = [chromium, ...FLAGS, ...moreFlags].map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`, { mode: 0o755 });
+  const script = `#!/bin/sh
+# Chromium heeds only the last --disable-features, so the caller's is joined to ours.
+off=${FEATURES_OFF.join()}
+for word; do case $word in --disable-features=*) off=$off,\${word#*=} ;; esac; done
+exec ${words.join(' ')} "$@" "--disable-features=$off"
+`;
+  writeFileSync(path, script, { mode: 0o755 });
   return path;
 }
 

@@ -13,10 +13,6 @@ const FLAGS = [
   '--js-flags=--max-old-space-size=512',
 ];
 
-/** Each new window would start a hidden address bar, at most of a CPU second. The box switches these off too. */
-const NO_TOOLBAR =
-  '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI,WebUIToolbar';
-
 /** A script that starts it, for CHROME_PATH. Names under `.test` are 127.0.0.1, and no other name resolves. */
 export const chromiumLauncher = () => writeLauncher(join(tempDir(), 'chromium'), requireChromium(process.env), FLAGS);
 
@@ -28,7 +24,7 @@ process.on('exit', () => running.forEach((pid) => kill(-pid)));
 export async function startChromium(flags = []) {
   const home = tempDir();
   const args = ['--headless', '--window-size=1280,860', `--user-data-dir=${home}/profile`, '--remote-debugging-port=0'];
-  const child = spawn(chromiumLauncher(), [...args, NO_TOOLBAR, ...flags, 'about:blank'], {
+  const child = spawn(chromiumLauncher(), [...args, ...flags, 'about:blank'], {
     env: { PATH: process.env.PATH, HOME: home, TMPDIR: home },
     stdio: ['ignore', 'ignore', 'pipe'],
     detached: true,
