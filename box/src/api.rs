@@ -126,7 +126,7 @@ impl Api {
             if let Ok(upgraded) = hyper::upgrade::on(request).await {
                 socket::serve(TokioIo::new(upgraded), browser.mux(), &lease, &client).await;
             }
-            browser.mux().leave(&client);
+            browser.mux().leave(&client).await;
         });
         Ok(response)
     }

@@ -3,6 +3,8 @@
 mod flags;
 pub mod pipe;
 
+use std::env;
+use std::ffi::OsString;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -35,11 +37,13 @@ impl Process {
         let mut chromium = Command::new(locate(executable)?)
             .args(flags::flags(profile.path()))
             .env_clear()
-            .envs(std::env::vars_os().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"OYSTER_")))
+            .envs(env::vars_os().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"OYSTER_")))
             // Temporary files go with the profile. The path is relative because a socket's may be only 108 bytes.
             .current_dir(profile.path())
             .env("TMPDIR", ".")
             .env("BREAKPAD_DUMP_LOCATION", profile.path())
+            .env("PATH", path_without_openers(profile.path()).context("cannot prepare the profile")?)
+            .env("DBUS_SESSION_BUS_ADDRESS", "disabled:")
             .fd_mappings(vec![
                 FdMapping { parent_fd: their_input.into(), child_fd: 3 },
                 FdMapping { parent_fd: their_output.into(), child_fd: 4 },
@@ -78,6 +82,17 @@ impl Process {
 /// A bare name is left for `PATH`; a relative path must survive the change of directory.
 fn locate(executable: &Path) -> std::io::Result<PathBuf> {
     if executable.components().count() > 1 { std::path::absolute(executable) } else { Ok(executable.into()) }
+}
+
+/// Without asking anyone, Chromium hands a `mailto:` link to the host's mail program, which no proxy guards.
+fn path_without_openers(profile: &Path) -> Result<OsString> {
+    let stubs = profile.join("bin");
+    std::fs::create_dir(&stubs)?;
+    for opener in ["xdg-email", "xdg-open"] {
+        std::os::unix::fs::symlink("/usr/bin/true", stubs.join(opener))?;
+    }
+    let inherited = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    Ok(env::join_paths([stubs].into_iter().chain(env::split_paths(&inherited)))?)
 }
 
 async fn last_words(mut stderr: ChildStderr) -> String {

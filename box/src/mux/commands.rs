@@ -228,12 +228,12 @@ impl Mux {
 
     /// Makes a new session a socket's own, and tells it so with `event`.
     pub(super) fn give(&self, session: &str, parent: Option<&str>, client: &Rc<Client>, event: String) {
+        if client.outbox.is_closed() {
+            return self.release(parent, session);
+        }
         let owned = Session { client: client.clone(), parent: parent.map(Into::into) };
         self.sessions.borrow_mut().insert(session.into(), owned);
         client.send(event);
-        if client.outbox.is_closed() {
-            self.leave(client);
-        }
     }
 }
 

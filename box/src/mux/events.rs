@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Client, Mux, Target, View, wire};
+use super::{Client, Mux, Target, wire};
 use crate::chromium::pipe::{MAX_MESSAGE_BYTES, Message};
 
 impl Mux {
@@ -122,13 +122,7 @@ impl Mux {
         clients.iter().for_each(|client| self.attach(client, info.clone(), drop));
         match holder {
             Some(client) => self.give(session, None, &client, message),
-            None => {
-                // Detaching any sooner would leave a popup paused for good.
-                let owned = session.to_owned();
-                self.ask(Some(session), "Runtime.runIfWaitingForDebugger", &json!({}), move |mux, _| {
-                    mux.detach(None, &owned)
-                });
-            }
+            None => self.release(None, session),
         }
     }
 
@@ -138,7 +132,7 @@ impl Mux {
         let client = sessions.remove(session).map(|session| session.client);
         let mut gone = vec![session.to_owned()];
         while let Some(parent) = gone.pop() {
-            self.awaited.borrow_mut().retain(|_, (asked, _)| asked.as_ref() != Some(&parent));
+            self.abandon(|asked| asked == parent);
             gone.extend(sessions.extract_if(|_, child| child.parent.as_ref() == Some(&parent)).map(|(id, _)| id));
         }
         client
@@ -150,7 +144,7 @@ impl Mux {
             downloads.insert(guid.into(), target.view.clone());
         }
         let has_ended = params.get("state").is_some_and(|state| state != "inProgress");
-        let view: Option<Rc<View>> = if has_ended { downloads.remove(guid) } else { downloads.get(guid).cloned() };
+        let view = if has_ended { downloads.remove(guid) } else { downloads.get(guid).cloned() };
         if let Some(view) = view {
             view.send_if(message, |client| client.hears_downloads.get());
         }

@@ -12,18 +12,24 @@ mod wire;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use futures::future::join_all;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::oneshot;
+use tokio::time::timeout;
 
 pub use commands::Outcome;
 pub use view::{Client, View};
 
 use crate::chromium::pipe;
 use crate::outbox::Outbox;
+
+const RESUME: &str = "Runtime.runIfWaitingForDebugger";
+const RESUME_WITHIN: Duration = Duration::from_secs(2);
 
 /// A command's `result`, or its `error`.
 type Reply = Result<Value, Value>;
@@ -85,9 +91,7 @@ impl Mux {
     }
 
     pub async fn call(&self, method: &str, params: Value) -> Result<Value> {
-        let (sender, receiver) = oneshot::channel();
-        self.ask(None, method, &params, |_, reply| drop(sender.send(reply)));
-        receiver.await?.map_err(|error| anyhow!("{method}: {error}"))
+        self.request(None, method, &params).await?.map_err(|error| anyhow!("{method}: {error}"))
     }
 
     pub fn add_view(&self, context: &str) -> Rc<View> {
@@ -105,18 +109,39 @@ impl Mux {
     }
 
     /// Undoes all that a socket had set up, so that its pages run on.
-    pub fn leave(&self, client: &Rc<Client>) {
+    pub async fn leave(&self, client: &Rc<Client>) {
         client.leave();
-        let is_theirs = |_: &String, session: &mut Session| Rc::ptr_eq(&session.client, client);
-        let theirs: HashMap<_, _> = self.sessions.borrow_mut().extract_if(is_theirs).collect();
-        for id in theirs.keys() {
-            self.tell(Some(id), "Runtime.runIfWaitingForDebugger", &json!({}));
-        }
+        let is_theirs = |session: &Session| Rc::ptr_eq(&session.client, client);
+        let resumed: Vec<_> = (self.sessions.borrow().iter())
+            .filter(|(_, session)| is_theirs(session))
+            .map(|(id, _)| self.request(Some(id), RESUME, &json!({})))
+            .collect();
+        // A page that is busy does not answer, but neither is it paused.
+        let _ = timeout(RESUME_WITHIN, join_all(resumed)).await;
+        let theirs: HashMap<_, _> = self.sessions.borrow_mut().extract_if(|_, session| is_theirs(session)).collect();
+        self.abandon(|asked| theirs.contains_key(asked));
         for (id, Session { parent, .. }) in &theirs {
             if !parent.as_ref().is_some_and(|parent| theirs.contains_key(parent)) {
                 self.detach(parent.as_deref(), id);
             }
         }
+    }
+
+    /// Lets go of a session that no socket wants. Detaching before the reply would leave a popup paused for good.
+    fn release(&self, parent: Option<&str>, session: &str) {
+        let (parent, owned) = (parent.map(str::to_owned), session.to_owned());
+        self.ask(Some(session), RESUME, &json!({}), move |mux, _| mux.detach(parent.as_deref(), &owned));
+    }
+
+    /// Stops waiting for replies from sessions that have ended.
+    fn abandon(&self, has_ended: impl Fn(&str) -> bool) {
+        self.awaited.borrow_mut().retain(|_, (asked, _)| !asked.as_deref().is_some_and(&has_ended));
+    }
+
+    fn request(&self, session: Option<&str>, method: &str, params: &Value) -> oneshot::Receiver<Reply> {
+        let (sender, receiver) = oneshot::channel();
+        self.ask(session, method, params, |_, reply| drop(sender.send(reply)));
+        receiver
     }
 
     fn attacher(&self) -> Option<&str> {
