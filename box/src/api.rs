@@ -69,6 +69,10 @@ impl Api {
         match (method, uri.path().split('/').skip(1).collect::<Vec<_>>().as_slice()) {
             (Method::POST, ["devtools", "browser"]) => self.open(request).await,
             (Method::GET, ["devtools", "browser", id]) => self.connect(id, request),
+            (Method::GET, ["devtools", "session"]) => {
+                let ids = self.current.borrow().as_ref().map(|browser| browser.ids()).unwrap_or_default();
+                Ok(reply(ids.iter().map(|id| json!({ "sessionId": id })).collect()))
+            }
             (Method::GET, ["devtools", "session", id]) => self.find(id).map(|_| reply(json!({ "sessionId": id }))),
             (Method::PUT, ["devtools", "browser", id, "rules"]) => {
                 let rules: HostRules = body(request).await?.ok_or_else(|| bad("the body must hold the rules"))?;

@@ -86,6 +86,11 @@ impl Browser {
         self.leases.borrow().get(id).filter(|lease| *lease.stage.borrow() == Stage::Open).cloned()
     }
 
+    /// Every lease whose context still exists.
+    pub fn ids(&self) -> Vec<String> {
+        self.leases.borrow().keys().cloned().collect()
+    }
+
     /// Tells how many there were.
     pub fn end_leases(&self) -> usize {
         let leases = self.leases.borrow();

@@ -109,6 +109,7 @@ test('a context serves one lease, and closing stops its pages', async () => {
   const hung = Promise.withResolvers();
   const endless = site.page((_, response) => response.on('close', hung.resolve).write('never done'));
   const page = site.page(`<script>document.title = localStorage.seen; localStorage.seen = 1</script>`);
+  const listed = async () => (await box.request('GET', '/devtools/session')).json.map(({ sessionId }) => sessionId);
   const contexts = new Set();
   for (let round = 0; round < 4; round++) {
     const lease = await box.openPage();
@@ -116,12 +117,14 @@ test('a context serves one lease, and closing stops its pages', async () => {
     assert.equal(await lease.page.evaluate('document.title'), 'undefined');
     await lease.page.evaluate(`fetch('${endless}').then(() => {})`);
     contexts.add((await lease.browser.send('Target.getTargets')).targetInfos[0].browserContextId);
+    assert.deepEqual(await listed(), [lease.path.split('/').at(-1)]);
     assert.deepEqual(await lease.close(), { status: 200, json: { status: 'closed' } });
     assert.equal((await lease.close()).status, 404);
     await assert.rejects(lease.connect(), /404/);
   }
   await hung.promise;
   assert.equal(contexts.size, 4);
+  assert.deepEqual(await listed(), []);
 });
 
 test('a lease that nobody uses expires, and one in use does not', async () => {
