@@ -12,7 +12,7 @@ use futures::future::LocalBoxFuture;
 use futures::stream::{AbortHandle, abortable};
 use futures::{FutureExt, StreamExt};
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 use super::message::{Message, leading_id, mend_surrogates, result_of};
@@ -92,6 +92,14 @@ impl Session {
         self.write(method, &params);
     }
 
+    /// Fails the commands of a session that has detached. Chromium will never answer them.
+    pub fn abandon(&self) {
+        let mut waiting = self.connection.waiting.borrow_mut();
+        for (_, waiter) in waiting.extract_if(.., |_, waiter| waiter.session_id == self.id) {
+            let _ = waiter.answer.send(Err(Error::Detached));
+        }
+    }
+
     /// Closes the socket, for every session on it.
     pub fn close(&self) {
         self.connection.close();
@@ -142,12 +150,7 @@ impl Connection {
         };
         match Message::sort(&text) {
             Some(Message::Reply(id)) => self.answer(id, Ok(text)),
-            Some(Message::Event(event)) => {
-                on_event(&event);
-                if event.method == "Target.detachedFromTarget" {
-                    self.fail_session(&event);
-                }
-            }
+            Some(Message::Event(event)) => on_event(&event),
             None => {}
         }
     }
@@ -156,20 +159,6 @@ impl Connection {
     fn answer(&self, id: u64, reply: Result<String, Error>) {
         if let Some(waiter) = self.waiting.borrow_mut().remove(&id) {
             let _ = waiter.answer.send(reply);
-        }
-    }
-
-    /// Chromium never answers what a detached session was still working on.
-    fn fail_session(&self, detached: &Event<'_>) {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Detached<'a> {
-            session_id: &'a str,
-        }
-        let Some(Detached { session_id }) = detached.params() else { return };
-        let mut waiting = self.waiting.borrow_mut();
-        for (_, waiter) in waiting.extract_if(.., |_, waiter| waiter.session_id.as_deref() == Some(session_id)) {
-            let _ = waiter.answer.send(Err(Error::Detached));
         }
     }
 
@@ -257,7 +246,7 @@ mod tests {
         let mut browser = Browser::new();
         let [large, detached, mut other] = ["a", "b", "a"].map(|id| browser.session.with_id(id).call("A", json!({})));
         browser.says(Frame::TooLarge(r#"{"id":1,"result":{"da"#.into()));
-        browser.says(text(json!({"method": "Target.detachedFromTarget", "params": {"sessionId": "b"}})));
+        browser.session.with_id("b").abandon();
         assert_eq!(large.now_or_never(), Some(Err(Error::TooLarge)));
         assert_eq!(detached.now_or_never(), Some(Err(Error::Detached)));
         assert_eq!((&mut other).now_or_never(), None);

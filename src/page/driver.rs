@@ -6,6 +6,8 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::downloads::Received;
+use super::roster::Roster;
 use crate::operation::{Failure, File, Output, PageOptions, Read, Report, Step};
 use crate::port::{Millis, Runtime, Socket};
 
@@ -89,4 +91,13 @@ pub struct Shelved {
 /// What a driver needs in order to go on after a restart. It is stored, so fields are only ever added.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Memory {}
+pub struct Memory {
+    pub(super) tabs: Roster,
+    pub(super) downloads: Vec<Received>,
+}
+
+impl Memory {
+    pub fn selected_tab(&self) -> Option<String> {
+        self.tabs.selected().map(|id| id.to_string())
+    }
+}

@@ -1,5 +1,49 @@
 //! Driving the pages of one browser. It knows nothing of leases or providers.
+//!
+//! Events from the browser (`events`) keep a picture of each [`Tab`] up to date. A step (`run`) takes its turn on a
+//! tab, sends commands, and waits on that picture. `inside` and `input` do the work within a document.
 
+mod aftermath;
+mod capture;
+mod console;
+mod context;
+mod dialog;
+mod downloads;
 mod driver;
+mod emulation;
+mod events;
+mod frames;
+mod guard;
+mod input;
+mod inside;
+mod loading;
+mod logs;
+mod markdown;
+mod navigate;
+mod pages;
+mod perform;
+mod queue;
+mod quick_read;
+mod report;
+mod roster;
+mod run;
+mod stream;
+mod tab;
+mod tabs;
+mod targets;
+mod traffic;
+mod wait;
+mod world;
 
+use context::Cx;
 pub use driver::{Driver, Guard, Keeper, Link, Memory, Setup, Shelved, Turn, Yield};
+use frames::Frame;
+pub use pages::attach;
+use tab::Tab;
+use traffic::Request;
+use world::{Arg, World};
+
+/// The first `max` characters. Whatever is kept from a page goes through here, so that no page can fill our memory.
+fn clipped(text: &str, max: usize) -> String {
+    text.chars().take(max).collect()
+}

@@ -1,0 +1,113 @@
+//! Alerts, confirmations and prompts. One stops its page's process until it is answered.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::pages::Pages;
+use super::tab::Life;
+use super::{Cx, Tab, clipped, guard};
+use crate::cdp::Event;
+use crate::operation::action::{Dialog, Dialogs, PageEvent};
+use crate::operation::{Failure, Obstacle, Recovery};
+use crate::port::Millis;
+
+const MAX_MESSAGE_CHARS: usize = 500;
+const MAX_DEFAULT_CHARS: usize = 10_000;
+/// How long a page may be silent before a dialog that we cannot see is suspected.
+const SILENCE_MS: Millis = 1_500;
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OpenDialog {
+    r#type: String,
+    message: String,
+    #[serde(default)]
+    default_prompt: String,
+}
+
+impl OpenDialog {
+    pub fn event(&self, accepted: Option<bool>) -> PageEvent {
+        PageEvent::Dialog { r#type: self.r#type.clone(), message: self.message.clone(), accepted }
+    }
+
+    fn asks_to_leave(&self) -> bool {
+        self.r#type == "beforeunload"
+    }
+}
+
+pub fn opened(pages: &Pages, tab: &Tab, event: &Event<'_>) -> Option<()> {
+    let OpenDialog { r#type, message, default_prompt } = event.params()?;
+    let (message, default_prompt) = (clipped(&message, MAX_MESSAGE_CHARS), clipped(&default_prompt, MAX_DEFAULT_CHARS));
+    let dialog = OpenDialog { r#type, message, default_prompt };
+    if pages.options.dialogs == Some(Dialogs::Ask) && (dialog.asks_to_leave() || !tab.leaving.get()) {
+        tab.dialog.replace(Some(dialog));
+    } else {
+        answer_unasked(pages, tab, &dialog);
+    }
+    Some(())
+}
+
+pub fn answer_unasked(pages: &Pages, tab: &Tab, dialog: &OpenDialog) {
+    let accept = dialog.r#type == "alert" || dialog.asks_to_leave();
+    tab.session.tell("Page.handleJavaScriptDialog", json!({"accept": accept}));
+    pages.news.tell(tab.id, dialog.event(Some(accept)));
+}
+
+pub fn closed(tab: &Tab, event: &Event<'_>) -> Option<()> {
+    #[derive(Deserialize)]
+    struct Closed {
+        result: bool,
+    }
+    if tab.dialog.take()?.asks_to_leave() && !event.params::<Closed>()?.result {
+        tab.loading.borrow_mut().cancelled();
+    }
+    Some(())
+}
+
+pub async fn answer(cx: &Cx<'_>, Dialog { accept, text }: &Dialog) -> Result<(), Failure> {
+    let Some(dialog) = cx.tab.dialog.take() else {
+        let elsewhere = cx.pages.find_tab(|tab| tab.dialog.borrow().is_some());
+        let hint = elsewhere.map(|tab| format!(" There is one in tab {}: give its `tabId`.", tab.id)).unwrap_or_default();
+        let message = format!("No dialog is open in tab {}.{hint}", cx.tab.id);
+        return Err(Failure::action_failed(Obstacle::NoDialog, Recovery::Observe, message));
+    };
+    if dialog.asks_to_leave() && !accept {
+        cx.tab.loading.borrow_mut().cancelled();
+    }
+    let text = text.as_deref().unwrap_or(&dialog.default_prompt);
+    cx.acted();
+    cx.tab.session.call("Page.handleJavaScriptDialog", json!({"accept": accept, "promptText": text})).await?;
+    Ok(())
+}
+
+pub fn in_the_way(tab: &Tab) -> Option<Failure> {
+    let OpenDialog { r#type, message, .. } = tab.dialog.borrow().clone()?;
+    let message = format!("A dialog is open in tab {} ({type}): {message:?}. Answer it with `dialog` first.", tab.id);
+    Some(Failure::action_failed(Obstacle::DialogOpen, Recovery::None, message))
+}
+
+/// Ends if a dialog in another tab has stopped this one too, as it does when they share a process.
+pub async fn next_door(cx: &Cx<'_>) -> Failure {
+    let other = || in_the_way(&*cx.pages.find_tab(|tab| tab.id != cx.tab.id && tab.dialog.borrow().is_some())?);
+    loop {
+        cx.tab.until(other).await;
+        if cx.tab.is_navigating() || cx.tab.responds_within(SILENCE_MS).await {
+            cx.runtime.sleep(SILENCE_MS).await;
+        } else if let Some(failure) = other() {
+            return failure;
+        }
+    }
+}
+
+/// Waits for a tab's first answer on this connection.
+///
+/// A dialog left from an earlier connection keeps the tab silent, and Chromium lets no new one see or answer it. But
+/// it dismisses a dialog when a navigation starts, and one that is cancelled at once leaves the page as it was.
+pub async fn wake(cx: &Cx<'_>) {
+    let is_awake = || cx.tab.life.get() != Life::Waking;
+    while !cx.tab.sees(cx.runtime.now() + SILENCE_MS, is_awake).await {
+        if cx.tab.is_inherited {
+            cx.tab.session.tell("Page.navigate", json!({"url": guard::NOWHERE}));
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! A lease's downloads. Their bytes are on the keeper's shelf.
+
+mod kind;
+mod receive;
+
+use std::cell::RefCell;
+
+pub use receive::{asked_for, began_in_browser, take_response};
+use serde::{Deserialize, Serialize};
+
+use super::pages::Pages;
+use super::roster::TabId;
+use super::{Shelved, Tab};
+use crate::operation::action::{DownloadState, DownloadSummary, DownloadsResult, PageEvent};
+use crate::operation::{Failure, File, Obstacle, Recovery};
+
+/// What `hold.js` calls.
+pub const BINDING: &str = "oysterExpectDownload";
+const MAX_DOWNLOADS: usize = 100;
+const MAX_AT_ONCE: usize = 8;
+
+type Outcome = Result<Shelved, Failure>;
+
+/// Its place in the list gives its id.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Received {
+    name: String,
+    shelved: Option<Shelved>,
+    failure: Option<String>,
+    #[serde(skip)]
+    tab: Option<TabId>,
+    /// It is the tab's navigation, so Chromium holds back the tab's commands until it ends.
+    #[serde(skip)]
+    holds_tab: bool,
+}
+
+impl Received {
+    fn is_in_progress(&self) -> bool {
+        self.shelved.is_none() && self.failure.is_none()
+    }
+
+    fn summary(&self, index: usize) -> DownloadSummary {
+        DownloadSummary {
+            download_id: id_of(index),
+            name: self.name.clone(),
+            bytes: self.shelved.as_ref().map_or(0, |shelved| shelved.bytes),
+            state: match (&self.shelved, &self.failure) {
+                (Some(_), _) => DownloadState::Completed,
+                (None, Some(_)) => DownloadState::Failed,
+                (None, None) => DownloadState::InProgress,
+            },
+            failure: self.failure.clone(),
+        }
+    }
+}
+
+pub struct Downloads(RefCell<Vec<Received>>);
+
+impl Downloads {
+    pub fn resume(mut records: Vec<Received>) -> Self {
+        for record in records.iter_mut().filter(|record| record.is_in_progress()) {
+            record.failure = Some("The connection to the browser was lost.".into());
+        }
+        Self(RefCell::new(records))
+    }
+
+    pub fn records(&self) -> Vec<Received> {
+        self.0.borrow().clone()
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.borrow().len()
+    }
+
+    /// Whether the tab has begun one since there were `count`.
+    pub fn began_since(&self, count: usize, tab: TabId) -> bool {
+        self.0.borrow().iter().skip(count).any(|record| record.tab == Some(tab))
+    }
+
+    pub fn all_ended_since(&self, count: usize) -> bool {
+        !self.0.borrow().iter().skip(count).any(Received::is_in_progress)
+    }
+
+    /// The id of the download that keeps a tab from answering.
+    pub fn holding(&self, tab: TabId) -> Option<String> {
+        self.0.borrow().iter().position(|record| record.holds_tab && record.tab == Some(tab)).map(id_of)
+    }
+
+    pub fn summary(&self, index: usize) -> Option<DownloadSummary> {
+        self.0.borrow().get(index).map(|record| record.summary(index))
+    }
+
+    pub fn list(&self) -> DownloadsResult {
+        DownloadsResult { downloads: (0..self.count()).filter_map(|index| self.summary(index)).collect() }
+    }
+
+    /// Gives the new download's index, or `None` if it is past a bound.
+    fn begin(&self, pages: &Pages, tab: &Tab, name: &str, holds_tab: bool) -> Option<usize> {
+        let index = self.count();
+        if index >= MAX_DOWNLOADS {
+            let message = format!("It was a download, and a lease may make only {MAX_DOWNLOADS}.");
+            pages.news.tell(tab.id, PageEvent::NavigationFailed { message });
+            return None;
+        }
+        let has_room = self.0.borrow().iter().filter(|record| record.is_in_progress()).count() < MAX_AT_ONCE;
+        self.0.borrow_mut().push(Received {
+            name: name.into(),
+            failure: (!has_room).then(|| format!("{MAX_AT_ONCE} others were in progress.")),
+            tab: Some(tab.id),
+            holds_tab: holds_tab && has_room,
+            ..Received::default()
+        });
+        pages.news.tell_of_download(index);
+        pages.remember();
+        has_room.then_some(index)
+    }
+
+    fn end(&self, pages: &Pages, index: usize, outcome: Outcome) {
+        if let Some(record) = self.0.borrow_mut().get_mut(index) {
+            record.holds_tab = false;
+            match outcome {
+                Ok(shelved) => record.shelved = Some(shelved),
+                Err(failure) => record.failure = Some(failure.message),
+            }
+        }
+        pages.news.tell_of_download(index);
+        pages.remember();
+    }
+}
+
+/// Waits for a download to end, and gives its file.
+pub async fn fetch(pages: &Pages, download_id: &str) -> Result<File, Failure> {
+    let wanted = download_id.trim().to_ascii_lowercase();
+    let Some(index) = (0..pages.downloads.count()).find(|index| id_of(*index) == wanted) else {
+        let message = format!("There is no download {download_id:?}. List them with `download`.");
+        return Err(Failure::action_failed(Obstacle::NotFound, Recovery::Observe, message));
+    };
+    let ended = || pages.downloads.0.borrow().get(index).filter(|record| !record.is_in_progress()).cloned();
+    match pages.changed.until(ended).await {
+        Received { shelved: Some(shelved), .. } => pages.keeper.unshelve(&shelved.file_id),
+        Received { failure, .. } => Err(failed(&format!("The download failed. {}", failure.unwrap_or_default()))),
+    }
+}
+
+fn id_of(index: usize) -> String {
+    format!("d{}", index + 1)
+}
+
+fn failed(message: &str) -> Failure {
+    Failure::action_failed(Obstacle::DownloadFailed, Recovery::None, message)
+}

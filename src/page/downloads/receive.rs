@@ -1,0 +1,168 @@
+//! Getting a download's bytes over CDP alone, so that it works on a remote browser and touches no disk there.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use futures::stream::{self, LocalBoxStream};
+use futures::{StreamExt, TryStreamExt};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::kind::{self, UNKNOWN_TYPE};
+use super::{BINDING, failed};
+use crate::cdp::Event;
+use crate::operation::bounds::MAX_URL_CHARS;
+use crate::operation::{Body, Failure, File};
+use crate::page::guard::{self, Paused};
+use crate::page::pages::Pages;
+use crate::page::tab::Expected;
+use crate::page::targets::Attached;
+use crate::page::{Arg, Tab, clipped, run, tabs};
+use crate::port::{Millis, Runtime};
+
+const STALL_MS: Millis = 60_000;
+
+type Pieces = LocalBoxStream<'static, Result<Vec<u8>, Failure>>;
+
+/// A link with `download` was followed. Nothing else tells of that until its response comes.
+pub fn asked_for(tab: &Tab, event: &Event<'_>) -> Option<()> {
+    #[derive(Deserialize)]
+    struct Called {
+        name: String,
+        payload: String,
+    }
+    let Called { payload, .. } = event.params().filter(|called: &Called| called.name == BINDING)?;
+    tab.expecting.replace(Some(Expected::Download { name: clipped(&payload, 200) }));
+    Some(())
+}
+
+/// Takes a held response that is a download, and tells whether it was one.
+pub fn take_response(pages: &Pages, from: &Attached, paused: &Paused) -> bool {
+    let (Some(tab), Some(status @ (200..=203 | 206..=299))) = (from.tab.clone(), paused.response_status_code) else {
+        return false;
+    };
+    // A `download` link's request is unknown to the Network domain, as a popup's very first may be.
+    let is_link = paused.network_id.is_none() && !tab.is_blank_popup.get();
+    let holds_tab = !is_link && paused.frame_id == tab.target_id;
+    let disposition = paused.header("content-disposition");
+    let content_type = paused.header("content-type").and_then(kind::essence);
+    if !is_link && !kind::is_saved(disposition, content_type.as_deref(), holds_tab) {
+        return false;
+    }
+    let name = kind::name(disposition, &take_expected_name(&tab), &paused.request.url);
+    let Some(index) = pages.downloads.begin(pages, &tab, &name, holds_tab) else {
+        guard::fail(&from.session, paused, "Aborted");
+        return true;
+    };
+    // The declared length is of the encoded body, and we are given the decoded one.
+    let length = paused.header("content-length").filter(|_| paused.header("content-encoding").is_none());
+    let length = length.and_then(|length| length.trim().parse().ok());
+    let (session, request_id, network_id) = (from.session.clone(), paused.request_id.clone(), paused.network_id.clone());
+    let network_id = network_id.unwrap_or_default();
+    tab.traffic.borrow_mut().answer(&network_id, status);
+    let was_pending = tab.loading.borrow().is_pending(&network_id);
+
+    pages.spawn(async move |pages| {
+        #[derive(Deserialize)]
+        struct Taken {
+            stream: String,
+        }
+        let receiving = async {
+            let Taken { stream } = session.send("Fetch.takeResponseBodyAsStream", json!({"requestId": request_id})).await?;
+            let pieces = crate::page::stream::pieces(session.clone(), stream);
+            shelve(pages, name, content_type, whole(pieces, length, pages.runtime.clone())).await
+        };
+        // The stream of a cancelled navigation ends as if it were complete.
+        let cancelled = tab.until(|| (was_pending && !tab.loading.borrow().is_pending(&network_id)).then_some(()));
+        let outcome = run::unless(cancelled, receiving).await.unwrap_or_else(|()| Err(failed("The page went elsewhere.")));
+        tab.traffic.borrow_mut().end(&network_id, None, pages.runtime.now());
+        let _ = session.call("Fetch.failRequest", json!({"requestId": request_id, "errorReason": "Aborted"})).await;
+        if tab.is_blank_popup.get() {
+            tabs::discard(pages, &tab);
+        }
+        pages.downloads.end(pages, index, outcome);
+    });
+    true
+}
+
+/// Chromium has met a download that no response of ours held: a `blob:` or `data:` URL, or a service worker's answer.
+pub fn began_in_browser(pages: &Pages, event: &Event<'_>) -> Option<()> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Began {
+        frame_id: String,
+        url: String,
+        suggested_filename: String,
+    }
+    let Began { frame_id, mut url, suggested_filename } = event.params()?;
+    let tab = pages.find_tab(|tab| tab.tree.borrow().get(&frame_id).is_some())?;
+    take_expected_name(&tab);
+    let name = kind::name(None, &suggested_filename, "");
+    let index = pages.downloads.begin(pages, &tab, &name, false)?;
+    if url.len() > MAX_URL_CHARS {
+        url.clear();
+    }
+    let is_repeatable = !tab.traffic.borrow().was_sent_with_body(&url);
+    pages.spawn(async move |pages| {
+        let outcome = match is_repeatable {
+            true => from_page(pages, &tab, &frame_id, url, name).await,
+            false => Err(failed("It answered a form in a way that cannot be captured.")),
+        };
+        if tab.is_blank_popup.get() {
+            tabs::discard(pages, &tab);
+        }
+        pages.downloads.end(pages, index, outcome);
+    });
+    Some(())
+}
+
+async fn from_page(pages: &Pages, tab: &Tab, frame_id: &str, url: String, name: String) -> super::Outcome {
+    #[derive(Deserialize)]
+    struct Resolved {
+        uuid: String,
+    }
+    let world = tab.world(frame_id).await?;
+    let group = format!("download-{}", tab.serials.next());
+    let _held = scopeguard::guard((), |()| world.session.tell("Runtime.releaseObjectGroup", json!({"objectGroup": group})));
+    let taking = world.hold("(url) => globalThis.oysterTakeDownload(url)", vec![Arg::Value(url.into())], &group);
+    let blob = pages.runtime.within(STALL_MS, taking).await.transpose()?.flatten();
+    let blob = blob.ok_or_else(|| failed("The browser could not read it."))?;
+    let facts = world.run::<(String, u64)>("(blob) => [blob.type, blob.size]", vec![Arg::Object(blob.clone())]);
+    // Chromium would pass a blob with a text type as a string, and spoil bytes that are not UTF-8.
+    let untyped = world.hold("(blob) => new Blob([blob])", vec![Arg::Object(blob)], &group);
+    let (content_type, length) = facts.await?;
+    let Resolved { uuid } = world.session.send("IO.resolveBlob", json!({"objectId": untyped.await?})).await?;
+    let pieces = crate::page::stream::pieces(world.session.clone(), format!("blob:{uuid}"));
+    shelve(pages, name, kind::essence(&content_type), whole(pieces, Some(length), pages.runtime.clone())).await
+}
+
+fn take_expected_name(tab: &Tab) -> String {
+    match tab.expecting.borrow_mut().take_if(|expected| matches!(expected, Expected::Download { .. })) {
+        Some(Expected::Download { name }) => name,
+        _ => String::new(),
+    }
+}
+
+async fn shelve(pages: &Pages, name: String, content_type: Option<String>, pieces: Pieces) -> super::Outcome {
+    let content_type = content_type.unwrap_or_else(|| UNKNOWN_TYPE.into());
+    pages.keeper.shelve(File { name, content_type, body: Body::Stream(pieces) }).await
+}
+
+/// Fails a stream that stalls, or that ends short of its declared length.
+fn whole(pieces: Pieces, length: Option<u64>, runtime: Rc<dyn Runtime>) -> Pieces {
+    let received = Rc::new(Cell::new(0));
+    let next = move |mut pieces: Pieces| {
+        let (runtime, received) = (runtime.clone(), received.clone());
+        async move {
+            match runtime.within(STALL_MS, pieces.try_next()).await.ok_or_else(|| failed("It stalled."))?? {
+                Some(piece) => {
+                    received.update(|bytes| bytes + piece.len() as u64);
+                    Ok(Some((piece, pieces)))
+                }
+                None if length.is_some_and(|length| received.get() < length) => Err(failed("It was cut short.")),
+                None => Ok(None),
+            }
+        }
+    };
+    stream::try_unfold(pieces, next).boxed_local()
+}

@@ -1,0 +1,208 @@
+//! Requests that Chromium holds for us, and what the egress policy said of them.
+//!
+//! Under [`Guard::Intercept`] every request is held until the policy admits it. Under either guard the response of
+//! every document is held, because it may be a download, or the proxy's refusal.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+
+use serde::Deserialize;
+use serde_json::json;
+use url::Url;
+
+use super::pages::Pages;
+use super::targets::Attached;
+use super::{Guard, clipped, downloads, tabs};
+use crate::cdp::{Event, Session};
+use crate::egress::{Endpoint, Host};
+use crate::operation::action::PageEvent;
+use crate::operation::{Cause, Failure, UrlDenial};
+use crate::port::Millis;
+
+/// A request beyond this many that await the policy is refused.
+const MAX_HELD: usize = 2_000;
+const MAX_REFUSALS: usize = 200;
+/// A refusal can reach us a little before the news of its request does.
+const REFUSAL_LEAD_MS: Millis = 2_000;
+/// Served by the browser itself. They include its PDF viewer.
+const LOCAL_SCHEMES: &[&str] = &["blob", "chrome", "chrome-extension", "data"];
+/// Requests for it are held and cancelled. No such name can exist.
+pub const NOWHERE: &str = "https://nowhere.invalid/";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Paused {
+    pub request_id: String,
+    pub network_id: Option<String>,
+    pub frame_id: String,
+    pub request: Address,
+    resource_type: String,
+    response_error_reason: Option<String>,
+    pub response_status_code: Option<u16>,
+    #[serde(default)]
+    response_headers: Vec<Header>,
+}
+
+#[derive(Deserialize)]
+pub struct Address {
+    pub url: String,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    name: String,
+    value: String,
+}
+
+impl Paused {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.response_headers.iter().find(|header| header.name.eq_ignore_ascii_case(name)).map(|header| &*header.value)
+    }
+}
+
+pub fn intercept(pages: &Pages, session: &Session, has_frames: bool) {
+    let mut patterns = Vec::new();
+    if pages.guard == Guard::Intercept {
+        patterns.push(json!({"urlPattern": "*"}));
+    }
+    if has_frames {
+        patterns.push(json!({"urlPattern": NOWHERE}));
+        patterns.push(json!({"resourceType": "Document", "requestStage": "Response"}));
+    }
+    if !patterns.is_empty() {
+        session.tell("Fetch.enable", json!({"patterns": patterns}));
+    }
+}
+
+pub fn paused(pages: &Pages, from: &Attached, event: &Event<'_>) -> Option<()> {
+    let mut paused: Paused = event.params()?;
+    if paused.request.url == NOWHERE {
+        fail(&from.session, &paused, "Aborted");
+    } else if paused.response_error_reason.is_some() {
+        match pages.refusals.of(&paused.request.url, pages.runtime.now()) {
+            Some(Refusal::Denied(failure)) => deny(pages, from, &paused, failure),
+            _ => release(&from.session, &paused),
+        }
+    } else if paused.response_status_code.is_some() {
+        if !downloads::take_response(pages, from, &paused) {
+            release(&from.session, &paused);
+        }
+    } else if pages.refusals.held.get() >= MAX_HELD {
+        fail(&from.session, &paused, "Failed");
+    } else {
+        // As on the wire, only the origin is judged.
+        match Url::parse(&paused.request.url) {
+            Ok(url) if LOCAL_SCHEMES.contains(&url.scheme()) => release(&from.session, &paused),
+            url => {
+                paused.request.url = clipped(&url.map(|url| url.origin().ascii_serialization()).unwrap_or_default(), 300);
+                judge(pages, from.clone(), paused);
+            }
+        }
+    }
+    Some(())
+}
+
+fn judge(pages: &Pages, from: Attached, paused: Paused) {
+    pages.refusals.held.update(|held| held + 1);
+    pages.spawn(async move |pages| {
+        let verdict = pages.keeper.admit(&paused.request.url).await;
+        pages.refusals.held.update(|held| held - 1);
+        match verdict {
+            Ok(_) => release(&from.session, &paused),
+            Err(failure) => {
+                if let Some(endpoint) = endpoint_of(&paused.request.url) {
+                    pages.refusals.push(endpoint, Refusal::Denied(failure.clone()), pages.runtime.now());
+                }
+                deny(pages, &from, &paused, failure);
+            }
+        }
+    });
+}
+
+fn deny(pages: &Pages, from: &Attached, paused: &Paused, failure: Failure) {
+    let navigating = from.tab.as_ref().filter(|tab| paused.resource_type == "Document" && paused.frame_id == tab.target_id);
+    let Some(tab) = navigating else { return fail(&from.session, paused, "BlockedByClient") };
+    // Cancelled, so that the tab keeps its page and shows no error page.
+    fail(&from.session, paused, "Aborted");
+    tab.expecting.take();
+    if tab.is_blank_popup.get() {
+        pages.news.tell_anyone(PageEvent::NavigationFailed { message: failure.message });
+        tabs::discard(pages, tab);
+    } else {
+        tab.loading.borrow_mut().failure = Some(failure);
+    }
+}
+
+fn release(session: &Session, paused: &Paused) {
+    session.tell("Fetch.continueRequest", json!({"requestId": paused.request_id}));
+}
+
+pub fn fail(session: &Session, paused: &Paused, reason: &str) {
+    session.tell("Fetch.failRequest", json!({"requestId": paused.request_id, "errorReason": reason}));
+}
+
+/// Why a connection was lately not made. Chromium's own error would say only that the proxy or the debugger refused.
+#[derive(Clone)]
+pub enum Refusal {
+    Denied(Failure),
+    Unreachable(String),
+}
+
+impl Refusal {
+    pub fn for_log(&self) -> String {
+        match self {
+            Self::Denied(Failure { cause: Cause::UrlDenied { reason }, .. }) => {
+                format!("blocked: {}", json!(reason).as_str().unwrap_or_default())
+            }
+            Self::Denied(_) => "blocked".into(),
+            Self::Unreachable(error) => error.clone(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Refusals {
+    latest: RefCell<VecDeque<(Endpoint, Refusal, Millis)>>,
+    held: Cell<usize>,
+}
+
+impl Refusals {
+    /// Takes in one of the box's events.
+    pub fn note(&self, event: &Event<'_>, now: Millis) -> Option<()> {
+        #[derive(Deserialize)]
+        struct Told {
+            host: String,
+            port: u16,
+            reason: Option<UrlDenial>,
+            #[serde(alias = "error")]
+            message: String,
+        }
+        let Told { host, port, reason, message } = event.params()?;
+        let refusal = match reason {
+            Some(reason) => Refusal::Denied(Failure::url_denied(reason, message)),
+            None => Refusal::Unreachable(message),
+        };
+        self.push(Endpoint { host: Host::parse(&host)?, port }, refusal, now);
+        Some(())
+    }
+
+    fn push(&self, endpoint: Endpoint, refusal: Refusal, now: Millis) {
+        let mut latest = self.latest.borrow_mut();
+        latest.retain(|(known, ..)| *known != endpoint);
+        latest.truncate(MAX_REFUSALS - 1);
+        latest.push_front((endpoint, refusal, now));
+    }
+
+    /// What explains the failure of a request that began at `started`.
+    pub fn of(&self, url: &str, started: Millis) -> Option<Refusal> {
+        let endpoint = endpoint_of(url)?;
+        let latest = self.latest.borrow();
+        let (_, refusal, at) = latest.iter().find(|(known, ..)| *known == endpoint)?;
+        (at + REFUSAL_LEAD_MS >= started).then(|| refusal.clone())
+    }
+}
+
+fn endpoint_of(url: &str) -> Option<Endpoint> {
+    let url = Url::parse(url).ok()?;
+    Some(Endpoint { host: Host::parse(url.host_str()?)?, port: url.port_or_known_default()? })
+}

@@ -1,0 +1,168 @@
+//! Sending a tab somewhere, and waiting for it to get there.
+
+use std::convert::Infallible;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::loading::Arrival;
+use super::tab::Life;
+use super::{Cx, Tab, clipped, dialog, run};
+use crate::cdp::Error;
+use crate::operation::action::{History, Navigate, NavigateResult, WaitUntil};
+use crate::operation::{Failure, Obstacle, Recovery};
+use crate::port::Millis;
+
+pub const MAX_TITLE_CHARS: usize = 300;
+/// How long a page that is being left may keep its process to itself.
+const SPIN_MS: Millis = 2_000;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Trail {
+    current_index: usize,
+    entries: Vec<Visit>,
+}
+
+#[derive(Deserialize)]
+struct Visit {
+    id: i64,
+    url: String,
+    title: String,
+}
+
+/// Ends when the tab has committed to the page, or it has turned out to be a download.
+pub async fn navigate(cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
+    let tab = cx.tab;
+    tab.leaving.set(true);
+    let _leaving = scopeguard::guard((), |()| tab.leaving.set(false));
+    if let Some(open) = tab.dialog.take() {
+        dialog::answer_unasked(cx.pages, tab, &open);
+    }
+    let (method, params) = match (&navigate.url, navigate.history) {
+        (Some(url), _) => ("Page.navigate", json!({"url": cx.pages.keeper.admit(url).await?})),
+        (_, Some(History::Back)) => ("Page.navigateToHistoryEntry", json!({"entryId": visit(cx, -1).await?})),
+        (_, Some(History::Forward)) => ("Page.navigateToHistoryEntry", json!({"entryId": visit(cx, 1).await?})),
+        _ => ("Page.reload", json!({})),
+    };
+    // Leaving now would cut the download short.
+    tab.until(|| cx.pages.downloads.holding(tab.id).is_none().then_some(())).await;
+
+    if tab.is_navigating() {
+        tab.session.tell("Page.stopLoading", json!({}));
+    }
+    // Chromium holds back every command to a tab that is navigating, so one that we give up on must be stopped.
+    let unfinished = scopeguard::guard((), |()| {
+        if tab.dialog.borrow().is_none() {
+            tab.session.tell("Page.stopLoading", json!({}));
+        }
+    });
+    tab.loading.borrow_mut().failure = None;
+    let (document, downloads) = (tab.document(), cx.pages.downloads.count());
+    let is_download = || cx.pages.downloads.began_since(downloads, tab.id);
+    let rescue = interrupt_spinning(tab);
+    let going = async {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Answer {
+            error_text: Option<String>,
+            #[serde(default)]
+            is_download: bool,
+        }
+        let answer = match tab.session.send(method, params).await {
+            // A reload is answered by the very document that it replaces.
+            Err(error) if error.is_gone() && tab.life.get() != Life::Closed => None,
+            answer => Some(answer?),
+        };
+        if let Some(Answer { is_download: true, .. }) = answer {
+            tab.sees(cx.runtime.now() + SPIN_MS, is_download).await;
+            return Ok(None);
+        }
+        tab.until(|| (tab.document() != document || !tab.is_navigating()).then_some(())).await;
+        Ok::<_, Error>(answer.and_then(|answer| answer.error_text))
+    };
+    let downloading = tab.until(|| is_download().then_some(()));
+    let Ok(gone) = run::unless(rescue, run::unless(downloading, going)).await;
+    scopeguard::ScopeGuard::into_inner(unfinished);
+    let error = gone.unwrap_or(Ok(None))?;
+    let failure = tab.loading.borrow_mut().failure.take();
+    match (failure, error) {
+        (Some(failure), _) => Err(failure),
+        (None, Some(error)) if !is_download() => Err(unreachable(&error)),
+        _ => Ok(()),
+    }
+}
+
+/// A script that never yields would keep the next page out of its process. The question goes out at once.
+fn interrupt_spinning(tab: &Tab) -> impl Future<Output = Infallible> {
+    let responds = (tab.life.get() == Life::Alive).then(|| tab.responds_within(SPIN_MS));
+    async move {
+        if let Some(responds) = responds
+            && !responds.await
+        {
+            tab.session.tell("Runtime.terminateExecution", json!({}));
+        }
+        std::future::pending().await
+    }
+}
+
+async fn visit(cx: &Cx<'_>, offset: isize) -> Result<i64, Failure> {
+    let Trail { current_index, entries } = trail(cx.tab).await?;
+    let Some(visit) = current_index.checked_add_signed(offset).and_then(|index| entries.get(index)) else {
+        let message = format!("There is no page to go {} to.", if offset < 0 { "back" } else { "forward" });
+        return Err(Failure::action_failed(Obstacle::NoHistory, Recovery::None, message));
+    };
+    // The page may come from a cache, with no request for a guard to judge.
+    if visit.url.starts_with("http") {
+        cx.pages.keeper.admit(&visit.url).await?;
+    }
+    Ok(visit.id)
+}
+
+async fn trail(tab: &Tab) -> Result<Trail, Error> {
+    tab.session.send("Page.getNavigationHistory", json!({})).await
+}
+
+/// Asks the browser, which answers even when the page cannot.
+pub async fn title(tab: &Tab) -> Option<String> {
+    let Trail { current_index, entries } = trail(tab).await.ok()?;
+    Some(clipped(&entries.get(current_index)?.title, MAX_TITLE_CHARS)).filter(|title| !title.is_empty())
+}
+
+pub async fn whereabouts(tab: &Tab) -> NavigateResult {
+    let title = title(tab).await;
+    NavigateResult { url: tab.url(), status: tab.loading.borrow().status, title }
+}
+
+/// Waits for the page that is on its way, if any, and tells whether it got as far as `goal`.
+pub async fn arrive(cx: &Cx<'_>, goal: Option<WaitUntil>) -> bool {
+    let tab = cx.tab;
+    let arrival = || {
+        let now = cx.runtime.now();
+        let idle_at = if goal == Some(WaitUntil::NetworkIdle) { tab.traffic.borrow().idle_at() } else { now };
+        match tab.loading.borrow().arrival(goal, now) {
+            _ if cx.pages.downloads.holding(tab.id).is_some() => Arrival::Overdue,
+            Arrival::Arrived if now < idle_at => Arrival::Coming(idle_at),
+            arrival => arrival,
+        }
+    };
+    loop {
+        match arrival() {
+            Arrival::Coming(until) if cx.runtime.now() < cx.patience() => {
+                tab.sees(until.min(cx.patience()), || arrival() != Arrival::Coming(until)).await;
+            }
+            arrival => {
+                tab.loading.borrow_mut().awaited = true;
+                return arrival == Arrival::Arrived;
+            }
+        }
+    }
+}
+
+pub fn unreachable(error: &str) -> Failure {
+    let (recovery, advice) = match error {
+        "net::ERR_ABORTED" => (Recovery::Observe, "The navigation was cancelled, or the server sent no page."),
+        _ => (Recovery::Retry, "Check the URL, or try again."),
+    };
+    Failure::upstream("", None, recovery, format!("The page did not load ({}). {advice}", clipped(error, 100)))
+}

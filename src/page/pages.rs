@@ -1,0 +1,166 @@
+//! All that one connection knows, and the [`Driver`] that it presents.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::{Rc, Weak};
+
+use async_trait::async_trait;
+use futures::FutureExt;
+use serde_json::json;
+use url::Url;
+
+use super::downloads::Downloads;
+use super::guard::Refusals;
+use super::input::Clipboard;
+use super::queue::Queue;
+use super::report::News;
+use super::roster::{Roster, TabId};
+use super::tab::Serials;
+use super::targets::Attached;
+use super::{Driver, Guard, Keeper, Link, Memory, Setup, Tab, Turn, Yield, events, quick_read, run, targets};
+use crate::cdp::Session;
+use crate::operation::{Failure, Output, PageOptions, Read, Step};
+use crate::port::{Runtime, Signal};
+
+pub(super) struct Pages {
+    pub runtime: Rc<dyn Runtime>,
+    pub keeper: Rc<dyn Keeper>,
+    pub options: PageOptions,
+    pub browser: Session,
+    pub context: Option<String>,
+    pub guard: Guard,
+    /// Differs from any earlier connection's, whose script is still in the pages.
+    pub world_name: String,
+    pub generation: Cell<u32>,
+    pub serials: Rc<Serials>,
+    /// Notified after every event.
+    pub changed: Rc<Signal>,
+    pub roster: RefCell<Roster>,
+    pub tabs: RefCell<BTreeMap<TabId, Rc<Tab>>>,
+    /// By session id.
+    pub attached: RefCell<BTreeMap<String, Attached>>,
+    /// How many of the pages about to appear are ones that we asked for.
+    pub opening: Cell<usize>,
+    /// Pages that appear from now on are new, not found.
+    pub is_surveyed: Cell<bool>,
+    /// This is not the lease's first connection.
+    pub is_resumed: bool,
+    pub news: News,
+    pub downloads: Downloads,
+    pub refusals: Refusals,
+    pub clipboard: RefCell<Rc<Clipboard>>,
+    /// One picture at a time, since only the tab in front is drawn promptly.
+    pub camera: Rc<Queue>,
+    remembered: RefCell<Memory>,
+    this: Weak<Self>,
+}
+
+/// Takes charge of the browser's pages, guards first. It costs one round trip when the browser has a page.
+pub async fn attach(setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
+    let Setup { runtime, link: Link { socket, context, guard }, options, generation, memory, keeper } = setup;
+    let pages = Rc::new_cyclic(|this: &Weak<Pages>| {
+        let listener = this.clone();
+        let (browser, read) = Session::open(socket, move |event| {
+            if let Some(pages) = listener.upgrade() {
+                events::handle(&pages, event);
+            }
+        });
+        runtime.spawn(read);
+        Pages {
+            runtime,
+            keeper,
+            options,
+            browser,
+            context,
+            guard,
+            world_name: format!("oyster-{generation}"),
+            generation: Cell::new(generation),
+            serials: Rc::default(),
+            changed: Rc::default(),
+            roster: RefCell::new(memory.tabs.clone()),
+            tabs: RefCell::default(),
+            attached: RefCell::default(),
+            opening: Cell::default(),
+            is_surveyed: Cell::default(),
+            is_resumed: memory != Memory::default(),
+            news: News::default(),
+            downloads: Downloads::resume(memory.downloads.clone()),
+            refusals: Refusals::default(),
+            clipboard: RefCell::default(),
+            camera: Rc::default(),
+            remembered: RefCell::new(memory),
+            this: this.clone(),
+        }
+    });
+    let driver = Connected(pages);
+    targets::survey(&driver.0).await.map_err(|failure| run::named("open", failure))?;
+    Ok(Rc::new(driver))
+}
+
+impl Pages {
+    pub fn tab(&self, id: TabId) -> Option<Rc<Tab>> {
+        self.tabs.borrow().get(&id).cloned()
+    }
+
+    pub fn selected(&self) -> Option<Rc<Tab>> {
+        self.tab(self.roster.borrow().selected()?)
+    }
+
+    pub fn find_tab(&self, wanted: impl Fn(&Tab) -> bool) -> Option<Rc<Tab>> {
+        self.tabs.borrow().values().find(|tab| wanted(tab)).cloned()
+    }
+
+    /// Stores what must outlast this connection, if it has changed.
+    pub fn remember(&self) {
+        let memory = Memory { tabs: self.roster.borrow().clone(), downloads: self.downloads.records() };
+        if *self.remembered.borrow() != memory && !self.browser.is_closed() {
+            self.remembered.replace(memory.clone());
+            self.keeper.remember(memory);
+        }
+    }
+
+    /// Runs work that an event calls for. It ends with the connection.
+    pub fn spawn(&self, work: impl AsyncFnOnce(&Self) + 'static) {
+        let Some(pages) = self.this.upgrade() else { return };
+        let task = async move {
+            run::unless(pages.browser.closed(), work(&pages)).await.ok();
+            pages.changed.notify();
+        };
+        self.runtime.spawn(task.boxed_local());
+    }
+}
+
+struct Connected(Rc<Pages>);
+
+impl Drop for Connected {
+    fn drop(&mut self) {
+        self.0.browser.close();
+    }
+}
+
+#[async_trait(?Send)]
+impl Driver for Connected {
+    async fn run(&self, step: Step, turn: Turn<'_>) -> Result<Yield, Failure> {
+        run::run(&self.0, &step, &turn).await
+    }
+
+    async fn read(&self, read: &Read, url: &Url) -> Result<Output, Failure> {
+        quick_read::read(&self.0, read, url).await.map_err(|failure| run::named(read.spec().kind, failure))
+    }
+
+    async fn ping(&self) -> bool {
+        self.0.browser.call("Browser.getVersion", json!({})).await.is_ok()
+    }
+
+    async fn lost(&self) {
+        self.0.browser.closed().await;
+    }
+
+    fn renew(&self, generation: u32) {
+        let pages = &self.0;
+        pages.generation.set(generation);
+        pages.clipboard.take();
+        pages.news.clear();
+        pages.tabs.borrow().values().for_each(|tab| tab.sight.forget());
+    }
+}

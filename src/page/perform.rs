@@ -1,0 +1,205 @@
+//! Which code does each kind of step, and what is awaited before and after it.
+
+use super::run::{self, Call, Done, Part};
+use super::tab::Life;
+use super::{Cx, aftermath, capture, dialog, downloads, input, inside, logs, navigate, tabs, wait};
+use crate::operation::action::{
+    Download, FileSource, Navigate, Outcome, ReadPage, Snapshot, TabAction, Tabs, Upload, UploadFile,
+};
+use crate::operation::{Action, Body, Cause, Failure, File, Recovery, Whole};
+
+/// A read is tried again when a navigation cuts it short.
+const MAX_READS: usize = 4;
+/// The steps of a batch share one answer.
+const BATCH_CHARS: usize = 16_000;
+
+pub async fn perform(call: &Call<'_>, part: Part<'_>) -> Result<Done, Failure> {
+    let pages = call.pages;
+    // These ask nothing of a page, so they work on a tab that is stuck.
+    let outcome = match &part.step.action {
+        Action::Tabs(tabs) => manage_tabs(call, part, tabs).await?,
+        Action::Logs(logs) => {
+            call.begin()?;
+            Outcome::Logs(logs::read(&*call.tab(part.step).await?, logs))
+        }
+        Action::Download(Download { download_id }) => {
+            call.begin()?;
+            match download_id {
+                Some(download_id) => return downloads::fetch(pages, download_id).await.map(Done::File),
+                None => Outcome::Downloads(pages.downloads.list()),
+            }
+        }
+        _ => {
+            let tab = call.tab(part.step).await?;
+            call.enter(&tab).await?;
+            return call.with(&tab, part, async |cx| on_page(call, cx, part).await).await;
+        }
+    };
+    Ok(Done::Outcome(outcome))
+}
+
+async fn on_page(call: &Call<'_>, cx: &Cx<'_>, part: Part<'_>) -> Result<Done, Failure> {
+    match &part.step.action {
+        Action::Navigate(navigate) => go(call, cx, navigate).await?,
+        Action::Wait(conditions) => {
+            let waiting = async {
+                dialog::wake(cx).await;
+                wait::wait(cx, conditions, part.timeout_ms).await
+            };
+            run::watched(cx, waiting).await?;
+            return Ok(Done::Outcome(Outcome::Done));
+        }
+        Action::Dialog(answer) => {
+            dialog::answer(cx, answer).await?;
+            aftermath::wait(call, cx, None, true).await?;
+            return Ok(Done::Outcome(Outcome::Done));
+        }
+        action @ (Action::Snapshot(_) | Action::ReadPage(_) | Action::Inspect(_) | Action::Screenshot(_) | Action::Pdf(_)) => {
+            return steadily(cx, part, async || read(call, cx, action).await).await;
+        }
+        action => {
+            run::watched(cx, ready(cx, part)).await?;
+            // What the page did before this instant is not the step's doing.
+            call.with(cx.tab, part, async |cx| act(call, cx, action).await).await?;
+            return Ok(Done::Outcome(Outcome::Done));
+        }
+    }
+    Ok(Done::Outcome(Outcome::Navigated(navigate::whereabouts(cx.tab).await)))
+}
+
+/// Waits for a page that is on its way, so that the step meets the page that the caller means.
+async fn ready(cx: &Cx<'_>, part: Part<'_>) -> Result<(), Failure> {
+    let tab = cx.tab;
+    dialog::wake(cx).await;
+    tab.sees(cx.patience(), || cx.pages.downloads.holding(tab.id).is_none()).await;
+    if tab.is_navigating() || !tab.loading.borrow().awaited {
+        navigate::arrive(cx, None).await;
+    }
+    let message = match cx.pages.downloads.holding(tab.id) {
+        Some(download_id) => format!("The tab is still receiving download {download_id}. Try again, or close the tab."),
+        None if tab.is_navigating() => "The tab is still waiting for a page. Try again, or navigate elsewhere.".into(),
+        None => return Ok(()),
+    };
+    Err(Failure::new(Cause::Timeout { op: cx.kind.into(), timeout_ms: part.timeout_ms }, Recovery::Retry, message))
+}
+
+/// Reads a page that has arrived.
+pub async fn steadily<T>(cx: &Cx<'_>, part: Part<'_>, read: impl AsyncFn() -> Result<T, Failure>) -> Result<T, Failure> {
+    let mut tries = 1..MAX_READS;
+    let reading = async {
+        loop {
+            ready(cx, part).await?;
+            let document = cx.tab.document();
+            match read().await {
+                Err(failure) if run::is_overtaken(cx.tab, document, &failure) && tries.next().is_some() => {}
+                outcome => return outcome,
+            }
+        }
+    };
+    run::watched(cx, reading).await
+}
+
+async fn read(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<Done, Failure> {
+    let share = || {
+        let Action::Batch(batch) = &call.whole.action else { return None };
+        let reads = batch.steps.iter().filter(|step| matches!(step.0.action, Action::Snapshot(_) | Action::ReadPage(_)));
+        Whole::try_from((BATCH_CHARS / reads.count().max(1)) as f64).ok()
+    };
+    Ok(Done::Outcome(match action {
+        Action::Snapshot(snapshot) => {
+            let snapshot = Snapshot { max_chars: snapshot.max_chars.or_else(share), ..snapshot.clone() };
+            Outcome::Snapshot(inside::snapshot(cx, &snapshot).await?)
+        }
+        Action::ReadPage(read) => {
+            Outcome::Read(inside::read(cx, &ReadPage { max_chars: read.max_chars.or_else(share), ..read.clone() }).await?)
+        }
+        Action::Inspect(inspect) => Outcome::Inspected(inside::inspect(cx, inspect).await?),
+        Action::Screenshot(screenshot) => return capture::screenshot(cx, screenshot).await.map(Done::File),
+        _ => return capture::pdf(cx).await.map(Done::File),
+    }))
+}
+
+async fn act(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<(), Failure> {
+    cx.tab.expecting.take();
+    cx.tab.loading.borrow_mut().failure = None;
+    let document = cx.tab.document();
+    let acting = async {
+        match action {
+            Action::Click(click) => input::click(cx, click).await,
+            Action::Fill(fill) => input::fill(cx, fill).await,
+            Action::Type(text) => input::type_text(cx, text).await,
+            Action::Press(press) => input::press(cx, press).await,
+            Action::Scroll(scroll) => input::scroll(cx, scroll).await,
+            Action::Hover(hover) => input::hover(cx, hover).await,
+            Action::Drag(drag) => input::drag(cx, drag).await,
+            Action::Upload(files) => upload(cx, files).await,
+            other => Err(Failure::invalid(format!("A {} cannot be run here.", other.spec().kind))),
+        }
+    };
+    match run::watched(cx, acting).await {
+        Ok(()) => {}
+        Err(failure) if cx.has_acted.get() && aftermath::is_news(&failure) => {}
+        Err(failure) if cx.has_acted.get() && run::is_overtaken(cx.tab, document, &failure) => {}
+        Err(failure) => return Err(failure),
+    }
+    if call.is_basic { Ok(()) } else { aftermath::wait(call, cx, None, true).await }
+}
+
+/// A navigation is the way out of a crash or a dialog, so neither is in its way.
+async fn go(call: &Call<'_>, cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
+    let tab = cx.tab;
+    let was_crashed = tab.life.get() == Life::Crashed;
+    let document = tab.document();
+    let blocked = tab.until(|| run::obstacle(tab).filter(|_| !was_crashed || tab.life.get() != Life::Crashed));
+    // `navigate` is polled first, and has dealt with an open dialog by the time `blocked` looks.
+    match run::unless(blocked, navigate::navigate(cx, navigate)).await {
+        Ok(outcome) => outcome?,
+        Err(failure) if tab.document() == document || !aftermath::is_news(&failure) => return Err(failure),
+        Err(_) => {}
+    }
+    call.note_navigation(tab, navigate.url.as_deref());
+    aftermath::wait(call, cx, navigate.wait_until, cx.observe && navigate.wait_until.is_none()).await
+}
+
+async fn upload(cx: &Cx<'_>, upload: &Upload) -> Result<(), Failure> {
+    let mut files = Vec::new();
+    for given @ UploadFile { name, content_type, .. } in upload.files.iter() {
+        let file = match given.source().map_err(Failure::invalid)? {
+            FileSource::Bytes(bytes) => File { name: String::new(), content_type: String::new(), body: Body::Whole(bytes) },
+            FileSource::Shelf(file_id) => cx.pages.keeper.unshelve(file_id)?,
+            FileSource::Download(download_id) => downloads::fetch(cx.pages, download_id).await?,
+        };
+        files.push(File {
+            name: name.as_deref().map_or(file.name, Into::into),
+            content_type: content_type.as_deref().map_or(file.content_type, Into::into),
+            body: file.body,
+        });
+    }
+    input::upload(cx, upload.target().map_err(Failure::invalid)?, files).await
+}
+
+async fn manage_tabs(call: &Call<'_>, part: Part<'_>, Tabs { action, url }: &Tabs) -> Result<Outcome, Failure> {
+    let pages = call.pages;
+    call.begin()?;
+    match action {
+        TabAction::List => {}
+        TabAction::Select => tabs::select(pages, &*call.tab(part.step).await?),
+        TabAction::Close => tabs::close(pages, &*call.tab(part.step).await?).await?,
+        TabAction::Open => {
+            if let Some(url) = url {
+                pages.keeper.admit(url).await?;
+            }
+            let tab = tabs::open(pages).await?;
+            // A failed call leaves no tab.
+            let unfinished = scopeguard::guard((), |()| tabs::discard(pages, &tab));
+            call.enter(&tab).await?;
+            if url.is_some() {
+                let navigate = Navigate { url: url.clone(), ..Navigate::default() };
+                call.with(&tab, part, async |cx| go(call, cx, &navigate).await).await?;
+            }
+            scopeguard::ScopeGuard::into_inner(unfinished);
+            tabs::select(pages, &tab);
+        }
+    }
+    Ok(Outcome::Tabs(tabs::list(pages).await))
+}

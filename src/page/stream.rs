@@ -1,0 +1,38 @@
+//! Reading one of Chromium's streams a piece at a time.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use futures::stream::{self, LocalBoxStream};
+use futures::{StreamExt, TryStreamExt};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::cdp::{Error, Session};
+use crate::operation::Failure;
+
+const PIECE_BYTES: usize = 512 << 10;
+
+/// Dropping it closes the stream.
+pub fn pieces(session: Session, handle: String) -> LocalBoxStream<'static, Result<Vec<u8>, Failure>> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Piece {
+        #[serde(default)]
+        base64_encoded: bool,
+        data: String,
+        eof: bool,
+    }
+    let open = scopeguard::guard((session, handle), |(session, handle)| session.tell("IO.close", json!({"handle": handle})));
+    let pieces = stream::try_unfold(Some(open), async |open| {
+        let Some(open) = open else { return Ok::<_, Error>(None) };
+        let (session, handle) = &*open;
+        let piece: Piece = session.send("IO.read", json!({"handle": handle, "size": PIECE_BYTES})).await?;
+        let bytes = if piece.base64_encoded { decode(&piece.data)? } else { piece.data.into_bytes() };
+        Ok(Some((bytes, (!piece.eof).then_some(open))))
+    });
+    pieces.try_filter(|bytes| std::future::ready(!bytes.is_empty())).err_into().boxed_local()
+}
+
+pub fn decode(base64: &str) -> Result<Vec<u8>, Error> {
+    STANDARD.decode(base64).map_err(|_| Error::Malformed)
+}
