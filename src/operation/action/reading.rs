@@ -159,13 +159,28 @@ pub struct Rect {
     pub height: f64,
 }
 
-/// A cursor stands on the last line, so a page's own words must not be taken for one.
+/// A cursor stands on the first or last line, so a page's own words must not be taken for one there.
 fn with_cursor(text: &str, cursor: Option<&str>) -> String {
+    let misleads = |line: Option<&str>| line.is_some_and(|line| line.contains("cursor"));
     match cursor {
         Some(cursor) => format!("{text}\ncursor: {cursor}"),
-        None if text.trim_end().lines().next_back().is_some_and(|line| line.contains("cursor")) => {
-            format!("{text}\n(end)")
+        None if misleads(text.trim().lines().next()) || misleads(text.trim().lines().next_back()) => {
+            format!("(start)\n{text}\n(end)")
         }
         None => text.to_owned(),
     }
+}
+
+/// The byte at which text might pass a number of tokens. No token is shorter than a byte, and only words count for less.
+pub fn token_overflow(text: &str, max_tokens: usize) -> Option<usize> {
+    let mut tenths = 0;
+    let mut previous = 0_u8;
+    text.bytes().position(|byte| {
+        tenths += match (std::mem::replace(&mut previous, byte), byte) {
+            (b' ', b'a'..=b'z' | b'A'..=b'Z') => 3,
+            (b'a'..=b'z' | b'A'..=b'Z', b'a'..=b'z') => 6,
+            _ => 10,
+        };
+        tenths > max_tokens * 10
+    })
 }

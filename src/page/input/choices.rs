@@ -1,0 +1,116 @@
+//! Choosing among options, in a native select or in a list that the page draws itself.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::fill::{Field, invalid, read_back};
+use super::pointer::click_on;
+use crate::operation::Obstacle;
+use crate::operation::action::Click;
+use crate::page::Cx;
+use crate::page::inside::{Element, Patience, Piece, Trouble, View, find_ref, fold, gather, quote, wait_for_work};
+
+const MAX_OPTIONS_TOLD: usize = 20;
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Choice {
+    label: String,
+    value: String,
+    selected: bool,
+    disabled: bool,
+}
+
+pub(super) async fn select(cx: &Cx<'_>, element: &Element, field: &Field, labels: &[&str]) -> Result<(), Trouble> {
+    if labels.len() != 1 && !field.thing.is("multiple") {
+        return Err(invalid("This select takes one option.".into()));
+    }
+    let indexes = labels.iter().map(|label| index_of(&field.options, label)).collect::<Result<Vec<_>, _>>()?;
+    let chosen = |index: &usize| field.options.get(*index).map(|option| &option.value);
+    cx.tab.sight.watch(&element.document, cx.runtime.now());
+    let values: Vec<_> = indexes.iter().filter_map(chosen).collect();
+    element.ask::<()>("choose", json!([indexes, values])).await?;
+    read_back(cx, element, |now| {
+        let selected: Vec<_> = now.options.iter().filter(|option| option.selected).map(|option| &option.value).collect();
+        selected.iter().all(|value| values.contains(value)) && values.iter().all(|value| selected.contains(value))
+    })
+    .await
+}
+
+/// A snapshot shows labels, so a label is what the caller means, even if it is another option's value.
+fn index_of(options: &[Choice], wanted: &str) -> Result<usize, Trouble> {
+    let folded = fold(wanted);
+    let tests: [&dyn Fn(&Choice) -> bool; 3] =
+        [&|option| option.label == wanted, &|option| fold(&option.label) == folded, &|option| option.value == wanted];
+    for test in tests {
+        let matches: Vec<_> = options.iter().enumerate().filter(|(_, option)| test(option)).collect();
+        let mut enabled = matches.iter().filter(|(_, option)| !option.disabled);
+        match enabled.next() {
+            Some((index, first)) if enabled.all(|(_, other)| other.value == first.value) => return Ok(*index),
+            Some(_) => {
+                let values = listed(matches.iter().map(|(_, option)| &*option.value));
+                let message = format!("Several options are called {}. Give one of their values: {values}.", quote(wanted));
+                return Err(Trouble::refused(Obstacle::Ambiguous, message));
+            }
+            None if matches.is_empty() => {}
+            None => return Err(Trouble::not_yet(Obstacle::Disabled, format!("The option {} is disabled.", quote(wanted)))),
+        }
+    }
+    let labels = listed(options.iter().map(|option| &*option.label));
+    Err(Trouble::not_yet(Obstacle::NoSuchOption, format!("No option is called {}. There are: {labels}.", quote(wanted))))
+}
+
+fn listed<'a>(texts: impl ExactSizeIterator<Item = &'a str>) -> String {
+    let more = if texts.len() > MAX_OPTIONS_TOLD { " and more" } else { "" };
+    let told: Vec<_> = texts.take(MAX_OPTIONS_TOLD).map(|text| quote(&text.chars().take(100).collect::<String>())).collect();
+    if told.is_empty() { "none".into() } else { told.join(", ") + more }
+}
+
+/// Opens the list, and clicks the option.
+pub(super) async fn pick(cx: &Cx<'_>, element: &Element, field: &Field, label: &str, tries: u32) -> Result<(), Trouble> {
+    let is_list = field.thing.role == "listbox";
+    // Options that show while the list is shut belong to some other list.
+    let mut others = Vec::new();
+    if !is_list && !field.thing.is("expanded") {
+        others = shown_options(cx, None).await?;
+        click_on(cx, element, &Click::default(), tries).await?;
+        wait_for_work(cx).await?;
+    }
+    let mut patience = Patience::for_obstacles(cx);
+    let option = loop {
+        let clicked = async {
+            let mut options = shown_options(cx, is_list.then_some(element)).await?;
+            options.retain(|option| others.iter().all(|other| other.value != option.value));
+            let option = options.swap_remove(index_of(&options, label)?);
+            if !(is_list && option.selected) {
+                click_on(cx, &find_ref(cx, &option.value)?, &Click::default(), 0).await?;
+            }
+            Ok(option)
+        };
+        match clicked.await {
+            Ok(option) => break option,
+            Err(Trouble::NotYet(_) | Trouble::Hindered(_)) if patience.pause(cx).await => {}
+            Err(trouble) => return Err(Trouble::Final(trouble.tell(&format!("The option {}", quote(label))))),
+        }
+    };
+    let shows_it = |now: &Field| {
+        let texts = [&now.held, &now.thing.name].into_iter().chain(&now.thing.value);
+        !is_list && texts.map(|text| fold(text)).any(|text| !text.is_empty() && text.contains(&fold(&option.label)))
+    };
+    match read_back(cx, element, shows_it).await {
+        // A list, and some pickers, show the choice only on the option.
+        Err(_) if find_ref(cx, &option.value)?.ask("isSelected", json!([])).await.unwrap_or(false) => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// Each has its ref for a value.
+async fn shown_options(cx: &Cx<'_>, within: Option<&Element>) -> Result<Vec<Choice>, Trouble> {
+    let options = gather(cx, View::Text, within).await?.pieces.into_iter().filter_map(|piece| match piece {
+        Piece::Thing(thing) if thing.role == "option" => {
+            let (selected, disabled) = (thing.is("selected"), thing.is("disabled"));
+            Some(Choice { label: thing.name, value: thing.r#ref?, selected, disabled })
+        }
+        _ => None,
+    });
+    Ok(options.collect())
+}

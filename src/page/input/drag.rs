@@ -1,0 +1,107 @@
+//! Dragging, for pages that follow the pointer and for those that use HTML drag and drop.
+
+use serde_json::{Value, json};
+
+use super::landing::{Event, Purpose, aim, confirm, send};
+use super::pointer::{at_point, in_viewport, mouse, point_for};
+use crate::operation::action::{Aim, Drag};
+use crate::operation::{Failure, Obstacle, Recovery};
+use crate::page::Cx;
+use crate::page::inside::{self, Point, Trouble, attempt};
+
+/// Pages start a drag only once the pointer has gone a few pixels.
+const NUDGE_PX: f64 = 12.0;
+const STEPS: u8 = 5;
+
+pub async fn drag(cx: &Cx<'_>, drag: &Drag) -> Result<(), Failure> {
+    let (from, to) = drag.aims().map_err(Failure::invalid)?;
+    // Nothing is picked up until there is a place to put it.
+    point_for(cx, to).await?;
+    let session = &cx.tab.session;
+    cx.tab.take_drag();
+    session.call("Input.setInterceptDrags", json!({ "enabled": true })).await?;
+    let _restore = scopeguard::guard((), |()| session.tell("Input.setInterceptDrags", json!({ "enabled": false })));
+
+    let start = pick_up(cx, from).await?;
+    // However the call ends, the button must not stay down.
+    let held = scopeguard::guard(start, |start| {
+        let Event(method, params) = button("mouseReleased", start);
+        session.tell("Input.cancelDragging", json!({}));
+        session.tell(method, params);
+    });
+    let toward_room = |at: f64| if at > 2.0 * NUDGE_PX { -NUDGE_PX } else { NUDGE_PX };
+    glide(cx, start, Point { x: start.x + toward_room(start.x), ..start }, 2).await?;
+    let end = destination(cx, to).await?;
+    glide(cx, start, end, STEPS).await?;
+    // Some pages notice what is under the pointer only on a further move, or in their next frame.
+    glide(cx, end, end, 1).await?;
+    let dropped = match cx.tab.take_drag() {
+        Some(data) => drop_at(cx, end, &data).await,
+        None => Ok(()),
+    };
+    scopeguard::ScopeGuard::into_inner(held);
+    send(cx, [button("mouseReleased", end)]).await?;
+    dropped
+}
+
+async fn pick_up(cx: &Cx<'_>, from: Aim<'_>) -> Result<Point, Failure> {
+    let press = async |point| send(cx, [mouse("mouseMoved", point, json!({})), button("mousePressed", point)]).await;
+    match from {
+        Aim::Point { x, y } => {
+            let point = at_point(cx, x, y).await?;
+            press(point).await?;
+            Ok(point)
+        }
+        Aim::Element(target) => {
+            attempt(cx, target, async |element, tries| {
+                let point = aim(cx, &element, Purpose::Press, tries).await?;
+                press(point).await?;
+                confirm(cx, &element.document).await.map(|()| point)
+            })
+            .await
+        }
+    }
+}
+
+/// What is being dragged may well cover its destination, so that is not tested for.
+async fn destination(cx: &Cx<'_>, to: Aim<'_>) -> Result<Point, Failure> {
+    match to {
+        Aim::Point { x, y } => in_viewport(cx, x, y),
+        Aim::Element(target) => {
+            let [x, y, width, height] = inside::bounds(cx, target).await?;
+            let middle = |start: f64, length: f64, limit: u32| start.max(0.0).midpoint((start + length).min(limit.into()));
+            let viewport = cx.viewport();
+            Ok(Point { x: middle(x, width, viewport.0), y: middle(y, height, viewport.1) })
+        }
+    }
+}
+
+/// Each move is awaited, or the browser would merge them into one.
+async fn glide(cx: &Cx<'_>, from: Point, to: Point, steps: u8) -> Result<(), Trouble> {
+    for step in 1..=steps {
+        let share = f64::from(step) / f64::from(steps);
+        let point = Point { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
+        send(cx, [mouse("mouseMoved", point, json!({ "button": "left", "buttons": 1 }))]).await?;
+    }
+    Ok(())
+}
+
+async fn drop_at(cx: &Cx<'_>, point: Point, data: &Value) -> Result<(), Failure> {
+    let document = super::landing::watch(cx, Some(point)).await?;
+    document.ask::<()>("guardDrop", json!([])).await?;
+    // Never `files`, which are paths on the browser's host.
+    let data = json!({ "items": data["items"], "dragOperationsMask": data["dragOperationsMask"] });
+    for kind in ["dragEnter", "dragOver", "drop"] {
+        let params = json!({ "type": kind, "x": point.x, "y": point.y, "data": data });
+        send(cx, [Event("Input.dispatchDragEvent", params)]).await?;
+    }
+    document.next_frames(cx).await;
+    confirm(cx, &document).await.map_err(|_| {
+        let message = "The destination did not accept the drop. Take a snapshot, and look for one that is `droppable`.";
+        Failure::action_failed(Obstacle::ValueRejected, Recovery::Observe, message)
+    })
+}
+
+fn button(kind: &str, point: Point) -> Event {
+    mouse(kind, point, json!({ "button": "left", "buttons": u8::from(kind == "mousePressed"), "clickCount": 1 }))
+}

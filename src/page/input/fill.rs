@@ -1,0 +1,216 @@
+//! Setting a field of any kind, and reading it back.
+
+use futures::join;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::choices::{Choice, pick, select};
+use super::keyboard::{Selection, focus, insert};
+use super::keys::Chord;
+use super::landing::{confirm, send};
+use super::pointer::click_on;
+use crate::operation::action::{Click, Fill, FillValue};
+use crate::operation::{Failure, Obstacle, cut_to_chars};
+use crate::page::Cx;
+use crate::page::inside::{Element, Patience, Settled, Thing, Trouble, attempt, fold, quote, wait_for_work};
+use crate::port::Millis;
+
+/// How long a page may take to show a value, beyond the work that it is seen to do.
+const SHOW_MS: Millis = 300;
+const MAX_SLIDER_STEPS: usize = 1_000;
+const MAX_QUOTED_CHARS: usize = 200;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Field {
+    n: u32,
+    kind: Kind,
+    pub thing: Thing,
+    r#type: String,
+    pub held: String,
+    is_secret: bool,
+    pub options: Vec<Choice>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Kind {
+    Text,
+    /// A date, time, colour or native slider.
+    Formatted,
+    Select,
+    Toggle,
+    /// A list of options that the page draws itself.
+    Picker,
+    Slider,
+    File,
+    Other,
+}
+
+pub async fn fill(cx: &Cx<'_>, fill: &Fill) -> Result<(), Failure> {
+    attempt(cx, fill.target().map_err(Failure::invalid)?, async |named, tries| {
+        let field = read(&named).await?;
+        let element = named.document.element(field.n);
+        let texts = match &fill.value {
+            FillValue::Text(text) => vec![&**text],
+            FillValue::Choices(texts) => texts.iter().map(|text| &**text).collect(),
+            FillValue::Checked(checked) => vec![if *checked { "true" } else { "false" }],
+        };
+        let role = &field.thing.role;
+        let refuse = |message: String| Err(Trouble::refused(Obstacle::NotEditable, message));
+        match (field.kind, &texts[..]) {
+            (Kind::File, _) => refuse("This is a file input. Use `upload`.".into()),
+            (Kind::Other, _) => refuse(format!("This {role} holds no value. Name a field, or use `click`.")),
+            (Kind::Select, labels) => select(cx, &element, &field, labels).await,
+            (Kind::Toggle, [text]) => toggle(cx, &element, &field, text, tries).await,
+            _ if matches!(fill.value, FillValue::Checked(_)) => Err(invalid(format!("This {role} takes a string."))),
+            (Kind::Text, [text]) => write(cx, &element, &field, text).await,
+            (Kind::Formatted, [text]) => set_formatted(cx, &element, &field, text).await,
+            (Kind::Picker, [label]) => pick(cx, &element, &field, label, tries).await,
+            (Kind::Slider, [text]) => slide(cx, &element, &field, text).await,
+            _ => Err(invalid(format!("This {role} takes one value, not a list."))),
+        }
+    })
+    .await
+}
+
+pub(super) fn invalid(problem: String) -> Trouble {
+    Failure::invalid(format!("Invalid fill: {problem}")).into()
+}
+
+pub(super) fn read(element: &Element) -> impl Future<Output = Result<Field, Trouble>> + use<> {
+    element.ask("field", json!([]))
+}
+
+/// Reads a field back once the page has had its say. It never asks for another try, since input has been sent.
+pub(super) async fn read_back(cx: &Cx<'_>, element: &Element, is_right: impl Fn(&Field) -> bool) -> Result<(), Trouble> {
+    let (mut reading, settled) = join!(read(element), wait_for_work(cx));
+    let mut is_current = settled? == Settled::AtOnce;
+    let mut patience = Patience::until(cx, cx.runtime.now() + SHOW_MS);
+    loop {
+        let field = match reading {
+            // A page may answer a value by replacing the field, or itself.
+            Err(trouble) if trouble.is_stale() => return Ok(()),
+            reading => reading?,
+        };
+        if is_current && is_right(&field) {
+            return Ok(());
+        }
+        if is_current && !patience.pause(cx).await {
+            return Err(rejected(field));
+        }
+        (reading, is_current) = (read(element).await, true);
+    }
+}
+
+fn rejected(field: Field) -> Trouble {
+    let mut held = if field.kind == Kind::Select { field.thing.value.unwrap_or_default() } else { field.held };
+    cut_to_chars(&mut held, MAX_QUOTED_CHARS);
+    let held = if field.is_secret { "something else".into() } else { quote(&held) };
+    let advice = if field.kind == Kind::Text { "If that will not do, try another value, or `type`" } else { "Take a snapshot" };
+    Trouble::refused(Obstacle::ValueRejected, format!("The page did not keep the value: the field now holds {held}. {advice}."))
+}
+
+async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Result<(), Trouble> {
+    let text = text.replace("\r\n", "\n");
+    if field.r#type == "number" && !text.trim().is_empty() && !text.trim().parse::<f64>().is_ok_and(f64::is_finite) {
+        return Err(Trouble::refused(Obstacle::ValueRejected, "This field takes only a number, such as 12.5.".into()));
+    }
+    focus(cx, element, Selection::All).await?;
+    match &*text {
+        "" => send(cx, Chord::parse("Delete").iter().flat_map(Chord::stroke)).await?,
+        text => send(cx, [insert(text)]).await?,
+    }
+    let landed = confirm(cx, &element.document);
+    let committed = element.ask::<()>("commit", json!([]));
+    let kept = read_back(cx, element, |now| if now.is_secret { now.held == text } else { is_same_text(&text, &now.held) });
+    let (landed, _, kept) = join!(landed, committed, kept);
+    landed.and(kept)
+}
+
+/// Pages lay out what they are given, as with a phone or card number. That is the same value; a lost digit is not.
+fn is_same_text(wanted: &str, held: &str) -> bool {
+    let (wanted, held) = (fold(wanted), fold(held));
+    let mut wanted = wanted.chars().filter(|character| *character != ' ').peekable();
+    !(held.starts_with('-') && wanted.peek() != Some(&'-'))
+        && held.chars().all(|character| wanted.next_if_eq(&character).is_some() || " ()-/_".contains(character))
+        && wanted.next().is_none()
+}
+
+async fn set_formatted(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Result<(), Trouble> {
+    let text = if field.r#type == "color" { text.trim().to_lowercase() } else { text.trim().to_uppercase() };
+    cx.tab.sight.watch(&element.document, cx.runtime.now());
+    if let Some(set) = element.ask::<Option<String>>("setFormatted", json!([text])).await? {
+        return read_back(cx, element, |now| now.held == set).await;
+    }
+    let form = match &*field.r#type {
+        "date" => "a date such as 2027-01-31",
+        "time" => "a time such as 13:45",
+        "datetime-local" => "a date and time such as 2027-01-31T13:45",
+        "month" => "a month such as 2027-01",
+        "week" => "a week such as 2027-W05",
+        "color" => "a colour such as #ff8800",
+        _ => "a number within its `min`, `max` and `step`, which `inspect` shows",
+    };
+    Err(Trouble::refused(Obstacle::ValueRejected, format!("This field takes {form}. It was left as it was.")))
+}
+
+async fn toggle(cx: &Cx<'_>, element: &Element, field: &Field, text: &str, tries: u32) -> Result<(), Trouble> {
+    let wanted = match &*fold(text) {
+        "true" | "on" | "yes" | "checked" => "true",
+        "false" | "off" | "no" | "unchecked" => "false",
+        _ => return Err(invalid(format!("This {} takes true or false.", field.thing.role))),
+    };
+    if field.held == wanted {
+        return Ok(());
+    }
+    if wanted == "false" && field.thing.role.ends_with("radio") {
+        return Err(Trouble::refused(Obstacle::ValueRejected, "A radio is cleared only by choosing another.".into()));
+    }
+    click_on(cx, element, &Click::default(), tries).await?;
+    // From the mixed state, the first click may go either way.
+    if field.held == "mixed" && read_back(cx, element, |now| now.held == wanted).await.is_err() {
+        click_on(cx, element, &Click::default(), tries).await?;
+    }
+    read_back(cx, element, |now| now.held == wanted).await
+}
+
+/// A slider that the page draws itself moves only by its arrow keys.
+async fn slide(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Result<(), Trouble> {
+    let number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+    let wanted = number(text).ok_or_else(|| invalid(format!("This {} takes a number.", field.thing.role)))?;
+    let mut at = number(&field.held).unwrap_or_default();
+    let rises = wanted > at;
+    let key = match (field.thing.role == "slider", rises) {
+        (true, true) => "ArrowRight",
+        (true, false) => "ArrowLeft",
+        (false, true) => "ArrowUp",
+        (false, false) => "ArrowDown",
+    };
+    for _ in 0..MAX_SLIDER_STEPS {
+        if at == wanted || (wanted > at) != rises {
+            break;
+        }
+        focus(cx, element, Selection::Keep).await?;
+        send(cx, Chord::parse(key).iter().flat_map(Chord::stroke)).await?;
+        confirm(cx, &element.document).await?;
+        read_back(cx, element, |now| number(&now.held) != Some(at)).await?;
+        at = number(&read(element).await?.held).unwrap_or(wanted);
+    }
+    read_back(cx, element, |now| number(&now.held) == Some(wanted)).await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn layout_is_the_same_value_and_loss_is_not() {
+        for (wanted, held) in [("5550142", "(555) 01-42"), ("ab1 2cd", "AB12CD"), ("one\ntwo", "one\n\ntwo\n"), ("", "\n")] {
+            assert!(is_same_text(wanted, held), "{wanted}");
+        }
+        for (wanted, held) in [("1.5", "15"), ("150", "1.50"), ("5", "-5"), ("-5", "5"), ("abcd", "abc"), ("", "a")] {
+            assert!(!is_same_text(wanted, held), "{wanted}");
+        }
+    }
+}

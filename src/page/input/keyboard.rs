@@ -1,0 +1,100 @@
+//! Typing, and pressing keys.
+
+use std::rc::Rc;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::keys::Chord;
+use super::landing::{Event, confirm, send, watch};
+use super::scroll::come_to_rest;
+use crate::operation::Failure;
+use crate::operation::action::{Press, Type};
+use crate::page::Cx;
+use crate::page::inside::{Document, Element, Trouble, attempt};
+
+/// So many characters go one at a time, which lets a page move the focus between them. The rest go in bursts.
+const SINGLY: usize = 100;
+const BURST: usize = 200;
+
+/// What the keys will replace.
+#[derive(Debug, Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Selection {
+    All,
+    End,
+    Keep,
+}
+
+/// [`confirm`] must follow the keys.
+pub(super) async fn focus(cx: &Cx<'_>, element: &Element, selection: Selection) -> Result<(), Trouble> {
+    let around: Vec<_> = element.document.owners().map(|owner| owner.document.ask::<()>("guardKeys", json!([]))).collect();
+    element.ask::<()>("focus", json!([selection])).await?;
+    for guarded in around {
+        guarded.await?;
+    }
+    cx.tab.sight.watch(&element.document, cx.runtime.now());
+    Ok(())
+}
+
+pub async fn type_text(cx: &Cx<'_>, typed: &Type) -> Result<(), Failure> {
+    let characters: Vec<char> = typed.text.replace("\r\n", "\n").chars().collect();
+    let mut rest = &characters[..];
+    match typed.target().map_err(Failure::invalid)? {
+        Some(target) => {
+            let first = rest.split_off_first();
+            attempt(cx, target, async |element, _| {
+                focus(cx, &element, Selection::End).await?;
+                send(cx, first.into_iter().flat_map(keys_for)).await?;
+                confirm(cx, &element.document).await.or_else(|trouble| first.map_or(Ok(()), |_| Err(trouble)))
+            })
+            .await?;
+        }
+        None => drop(watch(cx, None).await?),
+    }
+    let (singly, bursts) = rest.split_at(rest.len().min(SINGLY));
+    for characters in singly.chunks(1).chain(bursts.chunks(BURST)) {
+        send(cx, characters.iter().flat_map(keys_for)).await?;
+    }
+    cx.tab.sight.watched_at.set(cx.runtime.now());
+    Ok(())
+}
+
+fn keys_for(character: &char) -> Vec<Event> {
+    match character {
+        // The Tab key would send the rest of the text to another field.
+        '\t' => vec![insert("\t")],
+        _ => Chord::typing(*character).stroke().into(),
+    }
+}
+
+pub(super) fn insert(text: &str) -> Event {
+    Event("Input.insertText", json!({ "text": text }))
+}
+
+pub async fn press(cx: &Cx<'_>, press: &Press) -> Result<(), Failure> {
+    let chord = Chord::parse(&press.key).map_err(|problem| Failure::invalid(format!("Invalid press: {problem}")))?;
+    let play = async |document: &Rc<Document>| match chord.clipboard_command() {
+        Some(command) => document.ask("playChord", json!([command, chord.event_init(), cx.clipboard.read()])).await,
+        None => send(cx, chord.events()).await,
+    };
+    let document = match press.target().map_err(Failure::invalid)? {
+        Some(target) => {
+            let pressed = attempt(cx, target, async |element, _| {
+                focus(cx, &element, Selection::Keep).await?;
+                play(&element.document).await?;
+                confirm(cx, &element.document).await.map(|()| element.document)
+            });
+            pressed.await?
+        }
+        None => {
+            let document = watch(cx, None).await?;
+            play(&document).await?;
+            document
+        }
+    };
+    if chord.may_scroll() {
+        come_to_rest(cx, &document, "").await;
+    }
+    Ok(())
+}

@@ -1,0 +1,107 @@
+//! Making sure that input lands where it is meant to. Each document on the way watches for it, and stops a stray event.
+
+use std::rc::Rc;
+
+use futures::future::join_all;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::operation::Obstacle;
+use crate::page::Cx;
+use crate::page::inside::{DRAW_MS, Document, Element, Origin, Point, Trouble, Why};
+
+const MAX_FRAME_DEPTH: usize = 16;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Purpose {
+    /// It must be enabled, and [`confirm`] must follow.
+    Press,
+    Point,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Aimed {
+    point: Point,
+    scrolled: bool,
+    may_move: bool,
+}
+
+/// A point of the tab's viewport at which the pointer hits the element, once that is visible and still.
+pub async fn aim(cx: &Cx<'_>, element: &Element, purpose: Purpose, tries: u32) -> Result<Point, Trouble> {
+    let document = &element.document;
+    // Its own frame may show it while the page around that frame does not.
+    let reveal = if document.owner.is_some() { tries } else { 0 };
+    let mut aimed: Aimed = element.ask("aim", json!([purpose, reveal])).await?;
+    if (aimed.scrolled || reveal > 0) && cx.tab.frames().len() > 1 {
+        // The browser routes input to frames by what was last drawn.
+        Document::main(cx).await?.next_frames(cx).await;
+        aimed = element.ask("aim", json!([purpose, 0])).await?;
+    }
+    if aimed.may_move && !cx.runtime.within(DRAW_MS, element.ask("staysStill", json!([]))).await.unwrap_or(Ok(true))? {
+        return Err(Why::Moving.into());
+    }
+    let mut point = aimed.point;
+    for owner in document.owners() {
+        point = owner.ask("aimThrough", json!([point, purpose])).await?;
+    }
+    cx.tab.sight.watch(document, cx.runtime.now());
+    Ok(point)
+}
+
+#[derive(Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Verdict {
+    Landed,
+    Missed,
+    Unseen,
+}
+
+/// Asks at once, so that more can be asked in the same round trip.
+pub fn confirm<'a>(cx: &'a Cx<'a>, document: &Document) -> impl Future<Output = Result<(), Trouble>> + use<'a> {
+    let around = document.owners().map(|owner| &*owner.document);
+    let asked: Vec<_> = [document].into_iter().chain(around).map(|each| each.ask("verdict", json!([]))).collect();
+    async move {
+        // A document that has gone took the input, and left because of it.
+        let landed_if_gone = |trouble: Trouble| if trouble.is_stale() { Ok(Verdict::Landed) } else { Err(trouble) };
+        let verdicts = join_all(asked).await.into_iter().map(|verdict| verdict.or_else(landed_if_gone));
+        let verdicts = verdicts.collect::<Result<Vec<_>, _>>()?;
+        match verdicts.first() {
+            Some(Verdict::Landed) => Ok(()),
+            _ if verdicts.contains(&Verdict::Missed) || cx.tab.frames().len() == 1 => Err(Why::Moving.into()),
+            _ => {
+                let message = "The input did not reach the element, and may have gone to a frame. Take a snapshot.";
+                Err(Trouble::refused(Obstacle::OutcomeUnknown, message.into()))
+            }
+        }
+    }
+}
+
+/// Starts to watch the document under a point, or else the one that has the focus.
+pub async fn watch(cx: &Cx<'_>, mut point: Option<Point>) -> Result<Rc<Document>, Trouble> {
+    let mut document = Document::main(cx).await?;
+    for _ in 0..MAX_FRAME_DEPTH {
+        let Some((number, origin)) = document.ask::<Option<(u32, Origin)>>("watchAt", json!([point])).await? else { break };
+        let Ok(inner) = document.element(number).content(cx).await else { break };
+        document = inner;
+        point = point.map(|Point { x, y }| Point { x: (x - origin.x) / origin.scale, y: (y - origin.y) / origin.scale });
+    }
+    cx.tab.sight.watch(&document, cx.runtime.now());
+    Ok(document)
+}
+
+/// Sends events in one go, so that they take one round trip and little can come between them.
+pub async fn send(cx: &Cx<'_>, events: impl IntoIterator<Item = Event>) -> Result<(), Trouble> {
+    let replies: Vec<_> = events.into_iter().map(|Event(method, params)| cx.tab.session.call(method, params)).collect();
+    for reply in replies {
+        match reply.await {
+            Err(error) if !error.is_gone() => return Err(error.into()),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// A command of the Input domain.
+pub struct Event(pub &'static str, pub Value);

@@ -1,0 +1,20 @@
+//! Input that tells the truth: it reaches the element that the caller named, or the call says what was in the way.
+
+mod choices;
+mod clipboard;
+mod drag;
+mod fill;
+mod keyboard;
+mod keys;
+mod landing;
+mod pointer;
+mod scroll;
+mod upload;
+
+pub use clipboard::Clipboard;
+pub use drag::drag;
+pub use fill::fill;
+pub use keyboard::{press, type_text};
+pub use pointer::{click, hover};
+pub use scroll::scroll;
+pub use upload::upload;

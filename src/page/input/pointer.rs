@@ -1,0 +1,75 @@
+//! Clicking and hovering.
+
+use serde_json::{Value, json};
+
+use super::keys::bit_of;
+use super::landing::{Event, Purpose, aim, confirm, send, watch};
+use crate::operation::action::{Aim, Button, Click, Hover};
+use crate::operation::{Failure, Whole};
+use crate::page::Cx;
+use crate::page::inside::{Element, Point, Trouble, attempt};
+
+pub async fn click(cx: &Cx<'_>, click: &Click) -> Result<(), Failure> {
+    match click.aim().map_err(Failure::invalid)? {
+        Aim::Element(target) => attempt(cx, target, async |element, tries| click_on(cx, &element, click, tries).await).await,
+        Aim::Point { x, y } => {
+            let point = at_point(cx, x, y).await?;
+            Ok(send(cx, clicks(point, click)).await?)
+        }
+    }
+}
+
+pub(super) async fn click_on(cx: &Cx<'_>, element: &Element, click: &Click, tries: u32) -> Result<(), Trouble> {
+    let point = aim(cx, element, Purpose::Press, tries).await?;
+    send(cx, clicks(point, click)).await?;
+    confirm(cx, &element.document).await
+}
+
+pub async fn hover(cx: &Cx<'_>, hover: &Hover) -> Result<(), Failure> {
+    let point = point_for(cx, hover.aim().map_err(Failure::invalid)?).await?;
+    Ok(send(cx, [mouse("mouseMoved", point, json!({}))]).await?)
+}
+
+pub(super) async fn point_for(cx: &Cx<'_>, place: Aim<'_>) -> Result<Point, Failure> {
+    match place {
+        Aim::Element(target) => attempt(cx, target, async |element, tries| aim(cx, &element, Purpose::Point, tries).await).await,
+        Aim::Point { x, y } => at_point(cx, x, y).await,
+    }
+}
+
+pub(super) async fn at_point(cx: &Cx<'_>, x: f64, y: f64) -> Result<Point, Failure> {
+    let point = in_viewport(cx, x, y)?;
+    watch(cx, Some(point)).await?;
+    Ok(point)
+}
+
+pub(super) fn in_viewport(cx: &Cx<'_>, x: f64, y: f64) -> Result<Point, Failure> {
+    let (width, height) = cx.viewport();
+    if x >= width.into() || y >= height.into() {
+        return Err(Failure::invalid(format!(
+            "The point {x}, {y} is outside the viewport, which is {width} by {height}. Scroll first, or use a `ref`."
+        )));
+    }
+    Ok(Point { x, y })
+}
+
+fn clicks(point: Point, click: &Click) -> Vec<Event> {
+    let modifiers = click.modifiers.iter().flat_map(|list| list.iter()).fold(0, |bits, key| bits | bit_of(*key));
+    let button = click.button.unwrap_or_default();
+    let held = match button {
+        Button::Left => 1,
+        Button::Right => 2,
+        Button::Middle => 4,
+    };
+    let presses = (1..=click.count.map_or(1, Whole::get)).flat_map(|count| {
+        [("mousePressed", held), ("mouseReleased", 0)].map(|(kind, buttons)| {
+            mouse(kind, point, json!({ "button": button, "buttons": buttons, "clickCount": count, "modifiers": modifiers }))
+        })
+    });
+    [mouse("mouseMoved", point, json!({ "modifiers": modifiers }))].into_iter().chain(presses).collect()
+}
+
+pub(super) fn mouse(kind: &str, Point { x, y }: Point, mut params: Value) -> Event {
+    (params["type"], params["x"], params["y"]) = (kind.into(), x.into(), y.into());
+    Event("Input.dispatchMouseEvent", params)
+}

@@ -1,0 +1,159 @@
+//! One frame's document, and the elements in it.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::facts::{Hindrance, Origin, Thing, Why};
+use super::obstacles::Trouble;
+use super::refs::Address;
+use crate::cdp;
+use crate::operation::action::Rect;
+use crate::page::{Arg, Cx, World};
+use crate::port::Millis;
+
+pub const DRAW_MS: Millis = 400;
+
+pub struct Document {
+    pub world: World,
+    /// The frame element that holds it.
+    pub owner: Option<Element>,
+    generation: u32,
+    /// The id of each frame element's frame.
+    frames: RefCell<HashMap<u32, String>>,
+    /// The nodes with listeners that the script has been told of.
+    pub(super) listeners: RefCell<HashSet<i64>>,
+}
+
+#[derive(Clone)]
+pub struct Element {
+    pub document: Rc<Document>,
+    pub number: u32,
+}
+
+impl Document {
+    pub async fn main(cx: &Cx<'_>) -> Result<Rc<Self>, Trouble> {
+        Self::of_frame(cx, &cx.tab.main_frame().id, None).await
+    }
+
+    async fn of_frame(cx: &Cx<'_>, frame_id: &str, owner: Option<Element>) -> Result<Rc<Self>, Trouble> {
+        let world = cx.tab.world(frame_id).await?;
+        if let Some(known) = cx.tab.sight.document(world.serial) {
+            return Ok(known);
+        }
+        let generation = cx.generation;
+        let document = Rc::new(Self { world, owner, generation, frames: RefCell::default(), listeners: RefCell::default() });
+        cx.tab.sight.keep(document.clone(), |frame_id| cx.tab.frame(frame_id).is_some());
+        Ok(document)
+    }
+
+    /// Puts a question to the script. It is sent at once, so several cost one round trip.
+    pub fn ask<T: DeserializeOwned>(
+        &self,
+        question: &str,
+        arguments: Value,
+    ) -> impl Future<Output = Result<T, Trouble>> + use<T> {
+        let arguments = if let Value::Array(arguments) = arguments { arguments } else { vec![arguments] };
+        self.ask_with(question, arguments.into_iter().map(Arg::Value).collect())
+    }
+
+    pub fn ask_with<T: DeserializeOwned>(
+        &self,
+        question: &str,
+        mut arguments: Vec<Arg>,
+    ) -> impl Future<Output = Result<T, Trouble>> + use<T> {
+        arguments.insert(0, Arg::Value(question.into()));
+        let reply = self.world.call_with::<String>("ask", arguments);
+        let (document, generation) = (self.world.serial, self.generation);
+        async move {
+            let answer: Result<T, Hindrance> = serde_json::from_str(&reply.await?).or(Err(cdp::Error::Malformed))?;
+            answer.map_err(|mut hindrance| {
+                if let Some(thing) = &mut hindrance.by {
+                    give_ref(thing, document, generation);
+                }
+                Trouble::Hindered(hindrance)
+            })
+        }
+    }
+
+    pub fn give_ref(&self, thing: &mut Thing) {
+        give_ref(thing, self.world.serial, self.generation);
+    }
+
+    pub fn element(self: &Rc<Self>, number: u32) -> Element {
+        Element { document: self.clone(), number }
+    }
+
+    /// The frame elements that hold it, innermost first.
+    pub fn owners(&self) -> impl Iterator<Item = &Element> {
+        std::iter::successors(self.owner.as_ref(), |owner| owner.document.owner.as_ref())
+    }
+
+    /// Waits until it has been drawn anew, which a frame that is out of view never is.
+    pub async fn next_frames(&self, cx: &Cx<'_>) {
+        cx.runtime.within(DRAW_MS, self.ask::<()>("nextFrames", json!([]))).await;
+    }
+
+    /// Moves a box from this document's viewport to the tab's.
+    pub async fn to_viewport(&self, mut rect: Rect) -> Result<Rect, Trouble> {
+        for owner in self.owners() {
+            let Origin { x, y, scale } = owner.ask("frameOrigin", json!([])).await?;
+            let (width, height) = (rect.width * scale, rect.height * scale);
+            rect = Rect { x: x + rect.x * scale, y: y + rect.y * scale, width, height };
+        }
+        Ok(rect)
+    }
+}
+
+fn give_ref(thing: &mut Thing, document: u32, generation: u32) {
+    thing.r#ref = thing.number.map(|number| Address { document, number, generation }.spell());
+}
+
+impl Element {
+    /// [`Document::ask`], with this element for the first argument.
+    pub fn ask<T: DeserializeOwned>(
+        &self,
+        question: &str,
+        more: Value,
+    ) -> impl Future<Output = Result<T, Trouble>> + use<T> {
+        let more = if let Value::Array(more) = more { more } else { vec![more] };
+        self.document.ask(question, [self.number.into()].into_iter().chain(more).collect())
+    }
+
+    /// The document inside a frame element.
+    pub async fn content(&self, cx: &Cx<'_>) -> Result<Rc<Document>, Trouble> {
+        let known = self.document.frames.borrow().get(&self.number).cloned();
+        // An element that is put back in the page gets a new frame.
+        let frame_id = match known.filter(|frame_id| cx.tab.frame(frame_id).is_some()) {
+            Some(frame_id) => frame_id,
+            None => self.frame_id().await?,
+        };
+        let mut frames = self.document.frames.take();
+        frames.retain(|_, frame_id| cx.tab.frame(frame_id).is_some());
+        frames.insert(self.number, frame_id.clone());
+        self.document.frames.replace(frames);
+        Document::of_frame(cx, &frame_id, Some(self.clone())).await
+    }
+
+    async fn frame_id(&self) -> Result<String, Trouble> {
+        #[derive(Deserialize)]
+        struct Described {
+            node: Node,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Node {
+            frame_id: Option<String>,
+        }
+
+        let world = &self.document.world;
+        let object_id = world.handle("element", vec![Arg::Value(self.number.into())]).await?.ok_or(Why::Stale)?;
+        let described = world.session.send::<Described>("DOM.describeNode", json!({ "objectId": object_id }));
+        world.session.tell("Runtime.releaseObject", json!({ "objectId": object_id }));
+        Ok(described.await?.node.frame_id.ok_or(Why::Stale)?)
+    }
+}

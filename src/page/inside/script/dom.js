@@ -1,0 +1,118 @@
+// The page's tree as it is rendered: through shadow roots and slots, and safe from DOM clobbering.
+
+/** @type {WeakMap<Element, ShadowRoot>} */
+const closedRoots = new WeakMap();
+
+/** @type {ProxyHandler<HTMLFormElement>} */
+const UNCLOBBERED = {
+  get(form, key) {
+    const value = Reflect.get(HTMLFormElement.prototype, key, form);
+    return typeof value === 'function' ? value.bind(form) : value;
+  },
+};
+
+/**
+ * A node whose members are the DOM's own. Even in an isolated world, a form's fields hide its members by name.
+ * @template {Node} T
+ * @param {T} node
+ * @returns {T}
+ */
+export function plain(node) {
+  return node instanceof HTMLFormElement ? /** @type {any} */ (new Proxy(node, UNCLOBBERED)) : node;
+}
+
+/** @type {(element: Element, name: string) => string | null} */
+export const attribute = (element, name) => plain(element).getAttribute(name);
+
+/** @type {(element: Element) => DOMRect} */
+export const boxOf = (element) => plain(element).getBoundingClientRect();
+
+/** @type {(text: string) => string} */
+export const squeeze = (text) => text.replace(/\s+/g, ' ').trim();
+
+/** @param {unknown} root */
+export function adoptRoot(root) {
+  if (root instanceof ShadowRoot) closedRoots.set(root.host, root);
+}
+
+/** @type {(element: Element) => ShadowRoot | undefined} */
+export const shadowOf = (element) => plain(element).shadowRoot ?? closedRoots.get(element);
+
+/** @type {(node: Node) => Document | ShadowRoot} */
+export const rootOf = (node) => /** @type {Document | ShadowRoot} */ (plain(node).getRootNode());
+
+/**
+ * @param {Element} element
+ * @returns {Node[]}
+ */
+export function childrenOf(element) {
+  if (element instanceof HTMLSlotElement) {
+    const assigned = element.assignedNodes();
+    if (assigned.length > 0) return assigned;
+  } else if (element instanceof HTMLDetailsElement && !element.open) {
+    return [...element.querySelectorAll(':scope > summary')].slice(0, 1);
+  }
+  const children = [];
+  const first = (shadowOf(element) ?? plain(element)).firstChild;
+  for (let child = first; child; child = plain(child).nextSibling) children.push(child);
+  return children;
+}
+
+/**
+ * @param {Element} element
+ * @returns {Element | null}
+ */
+function parentOf(element) {
+  const parent = plain(element).parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  const slots = shadowOf(parent)?.querySelectorAll('slot') ?? [];
+  return [...slots].find((slot) => slot.assignedElements().includes(element)) ?? parent;
+}
+
+/**
+ * The element, then its ancestors.
+ * @param {Element | null} element
+ */
+export function lineage(element) {
+  const elements = [];
+  for (let each = element; each; each = parentOf(each)) elements.push(each);
+  return elements;
+}
+
+/**
+ * Every match under `root`, in its shadow roots too.
+ * @param {Document | ShadowRoot | Element} root
+ * @param {string} selector
+ * @returns {Element[]}
+ */
+export function queryAll(root, selector) {
+  const hosts = [...(root instanceof Element ? [root] : []), ...plain(root).querySelectorAll('*')];
+  const inner = hosts.flatMap((host) => shadowOf(host) ?? []).flatMap((shadow) => queryAll(shadow, selector));
+  return [...plain(root).querySelectorAll(selector), ...inner];
+}
+
+/**
+ * What a pointer would hit.
+ * @param {number} x
+ * @param {number} y
+ */
+export function elementAt(x, y) {
+  let hit = document.elementFromPoint(x, y);
+  for (let root; hit && (root = shadowOf(hit));) {
+    // Slotted text counts as its host, so what lies under it in the shadow root is the real hit.
+    const inner = root.elementsFromPoint(x, y).find((element) => rootOf(element) === root);
+    if (!inner) break;
+    hit = inner;
+  }
+  return hit;
+}
+
+export function focusedElement() {
+  let focused = document.activeElement;
+  for (let inner; focused && (inner = shadowOf(focused)?.activeElement);) focused = inner;
+  return focused;
+}
+
+/** @type {(element: Element) => boolean} */
+export const isFrame = (element) => 'contentWindow' in plain(element) || element instanceof HTMLEmbedElement;

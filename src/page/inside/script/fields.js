@@ -1,0 +1,155 @@
+// Fields of every kind: what they are, what they hold, and the steps of changing them that no key can do.
+
+import { coveredBy, facesOf, locate, overlayOf } from './aim.js';
+import { attribute, focusedElement, lineage, plain, queryAll, rootOf } from './dom.js';
+import { Hindrance, numberOf } from './refs.js';
+import { controlRole, isEditor, isFileInput, isNativeToggle, isPassword, isTextual, TOGGLE_ROLES } from './roles.js';
+import { checkedState, describe, FORMATTED_TYPES, isDisabled } from './things.js';
+
+const FIELDS = 'input:not([type=hidden]), textarea, select, [contenteditable], [role]';
+const MAX_HELD_CHARS = 200_000;
+
+/**
+ * @param {Element} element
+ * @returns {'text' | 'formatted' | 'select' | 'toggle' | 'picker' | 'slider' | 'file' | 'other'}
+ */
+function kindOf(element) {
+  const role = controlRole(element) ?? '';
+  if (element instanceof HTMLSelectElement) return 'select';
+  if (isFileInput(element)) return 'file';
+  if (isNativeToggle(element) || TOGGLE_ROLES.has(role) || attribute(element, 'aria-pressed')) return 'toggle';
+  if (isTextual(element) && role !== 'button') {
+    if (FORMATTED_TYPES.has(element.type)) return 'formatted';
+    return role === 'combobox' && element.readOnly ? 'picker' : 'text';
+  }
+  if (isEditor(element)) return 'text';
+  if (role === 'combobox' || role === 'listbox' || attribute(element, 'aria-haspopup') === 'listbox') return 'picker';
+  return role === 'slider' || role === 'spinbutton' ? 'slider' : 'other';
+}
+
+/**
+ * The field that a caller means by naming its label, or a component that wraps it.
+ * @param {Element} element
+ */
+export function fieldFor(element) {
+  if (kindOf(element) !== 'other') return element;
+  if (element instanceof HTMLLabelElement && element.control) return element.control;
+  const editor = plain(/** @type {HTMLElement} */ (element)).isContentEditable && lineage(element).find(isEditor);
+  if (editor) return editor;
+  const inner = queryAll(element, FIELDS).filter(
+    (each) => kindOf(each) !== 'other' && plain(each).checkVisibility() && attribute(each, 'aria-hidden') !== 'true',
+  );
+  return (inner.length === 1 && inner[0]) || element;
+}
+
+/** @param {Element} field */
+function heldBy(field) {
+  if (isNativeToggle(field) || kindOf(field) === 'toggle') return checkedState(field) ?? 'false';
+  if (isTextual(field)) return field.value;
+  return attribute(field, 'aria-valuenow') ?? plain(/** @type {HTMLElement} */ (field)).innerText ?? '';
+}
+
+/** @param {Element} field */
+export function readField(field) {
+  const options = field instanceof HTMLSelectElement ? [...field.options] : [];
+  return {
+    n: numberOf(field),
+    kind: kindOf(field),
+    thing: describe(field),
+    type: isTextual(field) ? field.type : '',
+    held: heldBy(field).slice(0, MAX_HELD_CHARS),
+    isSecret: isPassword(field),
+    options: options.map((option) => {
+      const { label, value, selected } = option;
+      return { label, value, selected, disabled: option.matches(':disabled') };
+    }),
+  };
+}
+
+/**
+ * Makes sure that a person could get at the field. Its own floating label or placeholder may lie over it.
+ * @param {Element} field
+ */
+function requireReachable(field) {
+  if (isDisabled(field)) throw new Hindrance('disabled');
+  const { point, cover } = locate(field);
+  if (!point && cover && overlayOf(cover, field)) throw coveredBy(cover, field);
+}
+
+/**
+ * @param {Element} element
+ * @param {'all' | 'end' | 'keep'} selection What the keys will replace. With `keep`, it need not take text.
+ */
+export function focusOn(element, selection) {
+  const takesText = isTextual(element) || isEditor(element);
+  if (selection !== 'keep' && (takesText || element instanceof HTMLSelectElement)) requireReachable(element);
+  else if (isDisabled(element)) throw new Hindrance('disabled');
+  const hadFocus = focusedElement() === element;
+  plain(/** @type {HTMLElement} */ (element)).focus();
+  if (element !== document.body && !lineage(focusedElement()).includes(element)) {
+    facesOf(element);
+    const modal = document.querySelector('dialog:modal');
+    throw modal ? coveredBy(modal, element) : new Hindrance('unfocusable');
+  }
+  // Some fields are read-only just until they have the focus.
+  const isReadOnly = (isTextual(element) && element.readOnly) || attribute(element, 'aria-readonly') === 'true';
+  if (isReadOnly && selection !== 'keep') throw new Hindrance('readOnly');
+  if (!takesText || selection === 'keep' || (selection === 'end' && hadFocus)) return;
+  if (isTextual(element)) element.select();
+  else getSelection()?.selectAllChildren(element);
+  // This also works where `setSelectionRange` does not, as in an email field.
+  if (selection === 'end') getSelection()?.modify('move', 'forward', 'documentboundary');
+}
+
+/** @type {(field: Element, ...types: string[]) => void} */
+export function announce(field, ...types) {
+  for (const type of types) field.dispatchEvent(new Event(type, { bubbles: true, composed: type === 'input' }));
+}
+
+/**
+ * A browser sends `change` when the focus leaves, which would also close a list of suggestions. So it is sent now, and
+ * not again for the same value.
+ * @param {Element} field
+ */
+export function commit(field) {
+  if (!isTextual(field) || focusedElement() !== field) return;
+  const { value } = field;
+  announce(field, 'change');
+  const ended = new AbortController();
+  /** @param {Event} event */
+  const skipRepeat = (event) => {
+    if (event.target === field && event.isTrusted && field.value === value) event.stopImmediatePropagation();
+  };
+  rootOf(field).addEventListener('change', skipRepeat, { capture: true, signal: ended.signal });
+  field.addEventListener('blur', () => ended.abort(), { signal: ended.signal });
+}
+
+/**
+ * Sets a date, time, colour or slider. If it cannot hold the value as given, it is left alone.
+ * @type {(field: Element, value: string) => string | null}
+ */
+export function setFormatted(field, value) {
+  if (!(field instanceof HTMLInputElement)) return null;
+  const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
+  trial.value = value;
+  const isKept =
+    field.type === 'range'
+      ? value !== '' && Number(trial.value) === Number(value)
+      : trial.value === value || (trial.value !== '' && field.type === 'datetime-local');
+  if (!isKept) return null;
+  focusOn(field, 'all');
+  field.value = value;
+  announce(field, 'input', 'change');
+  return trial.value;
+}
+
+/** @type {(field: Element, indexes: number[], values: string[]) => void} */
+export function choose(field, indexes, values) {
+  if (!(field instanceof HTMLSelectElement)) return;
+  focusOn(field, 'all');
+  // The options may have changed since they were read.
+  if (indexes.some((index, place) => field.options[index]?.value !== values[place])) throw new Hindrance('moving');
+  if (field.multiple) for (const option of field.options) option.selected = indexes.includes(option.index);
+  else field.selectedIndex = indexes[0] ?? -1;
+  announce(field, 'input', 'change');
+}

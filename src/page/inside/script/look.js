@@ -1,0 +1,286 @@
+// One pass over the rendered tree, which lists its text, its structure and all that can be acted on.
+
+import { attribute, boxOf, childrenOf, focusedElement, isFrame, plain, squeeze } from './dom.js';
+import { Layout } from './layout.js';
+import { nameOf } from './names.js';
+import { covers, isActionable, isHeading, Pieces, wordsOf } from './pieces.js';
+import { numberOf } from './refs.js';
+import { controlRole, isFileInput, isNativeToggle, isTextual, NAMED_BY_CONTENT, setOf, statedRole } from './roles.js';
+import { describeControl, shorten } from './things.js';
+import { dropZones, hasSuspects, listening, suspectHost } from './unseen.js';
+import { ABSENT, FADED, isScroller, isVisible, showsText, veilAbove, veilOf } from './visibility.js';
+
+export const MAX_DEPTH = 600;
+const MAX_CLICKABLE_NAME = 200;
+const MAX_CLICKABLE_GIST = 40;
+const MAX_EDITOR_VALUE = 2000;
+const LANDMARKS = setOf('dialog alertdialog alert menu');
+const CELL_ROLES = setOf('cell gridcell columnheader rowheader');
+const MEDIA = setOf('canvas video audio');
+
+/**
+ * An element on the way down, with what its children inherit.
+ * @typedef {object} Place
+ * @property {Element} element
+ * @property {CSSStyleDeclaration} style
+ * @property {string} tag
+ * @property {string | undefined} stated Its `role` attribute.
+ * @property {number} veil
+ * @property {number} depth
+ * @property {boolean} pointer Whether the cursor is a hand.
+ * @property {boolean} inControl
+ * @property {boolean} delegates Whether a list or table listens on behalf of its items.
+ */
+
+/** @typedef {Pick<Place, 'veil' | 'depth' | 'pointer' | 'inControl' | 'delegates'>} Inherited */
+
+class Walk {
+  /** @type {Map<Element, import('./things.js').Thing>} */
+  described = new Map();
+  /** @type {Set<Element>} */
+  listed = new Set();
+  tooDeep = false;
+
+  /** @param {number} room */
+  constructor(room) {
+    this.out = new Pieces(room);
+    this.layout = new Layout(this.out);
+  }
+
+  /** @type {(element: Element, parent: Inherited) => void} */
+  visit(element, parent) {
+    if (parent.depth > MAX_DEPTH) this.tooDeep = true;
+    if (parent.depth > MAX_DEPTH || this.out.isFull) return;
+    const style = getComputedStyle(element);
+    const { display } = style;
+    const veil = veilOf(element, style, display, parent.veil);
+    if (veil === ABSENT) return;
+    const tag = plain(element).localName;
+    if (tag === 'br') return this.out.endLine();
+    const { inControl, depth } = parent;
+    /** @type {Place} */
+    const place = {
+      element,
+      style,
+      tag,
+      stated: statedRole(element),
+      veil,
+      depth: depth + 1,
+      pointer: inControl || style.cursor === 'pointer',
+      inControl,
+      delegates: /^(ul|ol|table|tbody)$/.test(tag) && (parent.delegates || listening.has(element)),
+    };
+    if (display === 'inline' || display === 'contents') return this.content(place, parent, false);
+    const isCell = display === 'table-cell' || CELL_ROLES.has(place.stated ?? '');
+    const part = display.startsWith('inline') ? () => this.out.write(' ') : () => this.out.endLine();
+    if (isCell && this.out.inRow) this.layout.cell(element);
+    else part();
+    this.layout.structure(place, display, () => this.content(place, parent, true));
+    part();
+  }
+
+  /** @type {(place: Place, parent: Inherited, isBox: boolean) => void} */
+  content(place, parent, isBox) {
+    const { element, style, tag, stated, veil } = place;
+    const role = controlRole(element);
+    // A field is often made tiny or moved away, behind a styled stand-in.
+    const reachable = (role && isTextual(element) ? parent.veil : veil) <= FADED;
+    if (role) return reachable && style.visibility === 'visible' ? this.control(place, role) : this.bare(place);
+    if (element instanceof HTMLLabelElement && element.control) return this.label(place, element.control);
+    if (tag === 'iframe' || tag === 'frame' || tag === 'object' || tag === 'embed') {
+      if (isFrame(element) && veil === 0 && style.visibility === 'visible' && hasArea(element)) {
+        this.out.add({ frame: { role: 'iframe', name: labelOf(element), n: numberOf(element) } });
+      }
+      return;
+    }
+    if (!reachable) return this.children(place);
+    if (tag === 'dialog' || LANDMARKS.has(stated ?? '')) {
+      const landmark = { role: stated && LANDMARKS.has(stated) ? stated : 'dialog', name: '' };
+      const start = this.out.mark();
+      this.out.add({ thing: landmark });
+      this.children(place);
+      this.layout.dropIfEmpty(start);
+      landmark.name = labelOf(element);
+    } else if (MEDIA.has(tag) || (isBox && !place.inControl && isScroller(element, style))) {
+      if (veil === 0 && style.visibility === 'visible' && hasArea(element)) {
+        const thing = { role: MEDIA.has(tag) ? tag : 'scrollable', name: labelOf(element), n: numberOf(element) };
+        this.out.add({ thing });
+      }
+      if (!MEDIA.has(tag)) this.children(place);
+    } else if (!place.inControl && invitesPointer(place, parent)) {
+      this.clickable(place, place.pointer && !parent.pointer);
+    } else {
+      this.children(place);
+    }
+  }
+
+  /**
+   * A control that is out of sight may still hold something that is not.
+   * @param {Place} place
+   */
+  bare(place) {
+    if (!isNativeField(place.element)) this.children(place);
+  }
+
+  /** @param {Place} place */
+  children(place) {
+    const { element, style, tag, stated, veil } = place;
+    if (tag === 'img' || tag === 'svg' || stated === 'img') this.picture(place);
+    const children = childrenOf(element);
+    let isEmpty = true;
+    /** @type {boolean | undefined} */
+    let shown;
+    for (const child of children) {
+      if (child instanceof Text) {
+        const { data } = child;
+        const isBlank = !/\S/.test(data);
+        isEmpty &&= isBlank;
+        if (!isBlank && !(shown ??= showsText(style, veil))) continue;
+        const keepsLines = data.includes('\n') && !this.out.inRow && style.whiteSpaceCollapse !== 'collapse';
+        if (keepsLines) this.layout.preformatted(data);
+        else this.out.write(isBlank ? ' ' : data);
+      } else if (child instanceof Element) {
+        isEmpty = false;
+        this.visit(child, place);
+      }
+    }
+    suspectHost(element, isEmpty);
+  }
+
+  /** @param {Place} place */
+  picture({ element, style, veil }) {
+    if (veil !== 0 || style.visibility !== 'visible') return;
+    const name = labelOf(element);
+    if (name) this.out.add({ thing: { role: 'img', name } });
+    if (!(element instanceof HTMLImageElement && element.useMap)) return;
+    const map = document.querySelector(`map[name="${CSS.escape(element.useMap.slice(1))}"]`);
+    for (const area of map?.querySelectorAll('area[href]') ?? []) this.list(area, 'link');
+  }
+
+  /** @type {(element: Element, role: string) => import('./things.js').Thing} */
+  describe(element, role) {
+    const thing = this.described.get(element) ?? describeControl(element, role);
+    this.described.set(element, thing);
+    return thing;
+  }
+
+  /** @type {(element: Element, role: string) => void} */
+  list(element, role) {
+    if (this.listed.has(element)) return;
+    this.listed.add(element);
+    const thing = this.describe(element, role);
+    this.out.weigh(thing);
+    this.out.add({ thing });
+  }
+
+  /**
+   * Walks an element's children, and takes back what they gave.
+   * @param {Place} place
+   */
+  inner(place) {
+    const start = this.out.mark();
+    // Keeps a leading space from being dropped as the start of a line.
+    this.out.add('cell');
+    this.children(place);
+    return this.out.takeFrom(start).slice(1);
+  }
+
+  /** @type {(place: Place, role: string) => void} */
+  control(place, role) {
+    const { element } = place;
+    if (isNativeField(element)) return this.list(element, role);
+    const thing = this.describe(element, role);
+    const isLeaf = NAMED_BY_CONTENT.has(role);
+    const inner = this.inner({ ...place, inControl: isLeaf && role !== 'treeitem' });
+    const words = wordsOf(inner);
+    if (!thing.name && inner.length === 0 && !hasArea(element)) return;
+    const isValue = !isLeaf && role !== 'listbox' && thing.value === undefined && words.length <= MAX_EDITOR_VALUE;
+    if (isValue && words) thing.value = words;
+    const said = isValue || covers(thing.name, words);
+    const heading = said && inner.find(isHeading);
+    if (heading) this.out.add(heading);
+    this.list(element, role);
+    this.out.putBack(said ? inner.filter(isActionable) : inner);
+    if (said && inner.includes('break')) this.out.endLine();
+  }
+
+  /**
+   * A label's words are left to its control's name. It also stands in for a control that is out of sight.
+   * @type {(place: Place, control: HTMLElement) => void}
+   */
+  label(place, control) {
+    const role = controlRole(control);
+    const standsIn = (isNativeToggle(control) || isFileInput(control)) && place.veil === 0;
+    if (!role || place.style.visibility !== 'visible') return this.children(place);
+    if (standsIn && !isVisible(control) && hasArea(place.element)) this.list(control, role);
+    const inner = this.inner({ ...place, inControl: true });
+    const isListed = this.listed.has(control) || (place.depth > 1 && isVisible(control));
+    const said = isListed && covers(this.describe(control, role).name, wordsOf(inner));
+    this.out.putBack(said ? inner.filter(isActionable) : inner);
+  }
+
+  /** @type {(place: Place, showsHand: boolean) => void} */
+  clickable(place, showsHand) {
+    const { element, style } = place;
+    const inner = this.inner(place);
+    const words = squeeze(wordsOf(inner));
+    const state = [
+      ...(attribute(element, 'draggable') === 'true' ? ['draggable'] : []),
+      ...(dropZones.has(element) ? ['droppable'] : []),
+    ];
+    const isShort = words.length <= MAX_CLICKABLE_NAME;
+    const holdsControls = inner.some(isActionable);
+    // Much that listens only passes on the clicks of what it holds.
+    const isWrapper = holdsControls && state.length === 0 && !(words && (showsHand || isShort));
+    const isUnseen =
+      style.visibility !== 'visible' || (!words && !hasArea(element)) || (place.veil !== 0 && !showsHand);
+    if (isWrapper || isUnseen) return this.out.putBack(inner);
+    const label = labelOf(element);
+    const whole = isShort && !holdsControls && !inner.includes('cell') && (!label || covers(label, words));
+    const name = label || (whole ? words : shorten(words, MAX_CLICKABLE_GIST));
+    this.out.add({ thing: { role: 'clickable', name, n: numberOf(element), state } });
+    if (!whole) this.out.putBack(inner);
+  }
+}
+
+/** @type {(element: Element) => boolean} */
+const isNativeField = (element) => isTextual(element) || element instanceof HTMLSelectElement;
+
+/** @type {(element: Element) => string} */
+const labelOf = (element) => shorten(nameOf(element, ''), MAX_CLICKABLE_NAME * 2);
+
+/** @param {Element} element */
+function hasArea(element) {
+  const { width, height } = boxOf(element);
+  return width > 1 && height > 1;
+}
+
+/** @type {(place: Place, parent: Inherited) => boolean} */
+function invitesPointer({ element, tag, pointer, delegates }, parent) {
+  if (tag === 'html' || tag === 'body') return false;
+  if (delegates) return dropZones.has(element);
+  if ((pointer && !parent.pointer) || listening.has(element)) return true;
+  if (parent.delegates && (tag === 'li' || tag === 'tr')) return true;
+  return attribute(element, 'draggable') === 'true' || attribute(element, 'tabindex') === '0';
+}
+
+/**
+ * @param {Element | null} root The whole document, if null.
+ * @param {number} room
+ */
+export function look(root, room) {
+  const walk = new Walk(room);
+  const element = root ?? document.documentElement;
+  const veil = element ? veilAbove(element) : ABSENT;
+  if (veil !== ABSENT) walk.visit(element, { veil, depth: 0, pointer: false, inControl: false, delegates: false });
+  const focused = focusedElement();
+  return {
+    title: shorten(document.title, MAX_CLICKABLE_NAME),
+    url: shorten(document.URL, MAX_EDITOR_VALUE),
+    pieces: walk.out.takeFrom(0),
+    focus: focused && walk.listed.has(focused) ? numberOf(focused) : undefined,
+    cut: walk.out.isFull || walk.tooDeep,
+    weight: walk.out.weight,
+    hasSuspects: hasSuspects(),
+  };
+}

@@ -1,0 +1,147 @@
+// What the driver can call. This world shares the page's DOM and none of its JavaScript.
+
+import { comeToRest, listenToProbe, pulse, watch, wheelPoint } from './activity.js';
+import { aim, aimThrough, bringIntoView, frameOrigin, nextFrames, staysStill } from './aim.js';
+import { playChord } from './clipboard.js';
+import { elementAt, focusedElement, isFrame, queryAll } from './dom.js';
+import { choose, commit, fieldFor, focusOn, readField, setFormatted } from './fields.js';
+import { deliverFiles, receiverFor, stageBytes, stageFiles } from './files.js';
+import { armGuard, disarmGuard, listenFirst, noteLanded } from './guard.js';
+import { inspect, visibleHtml } from './html.js';
+import { look } from './look.js';
+import { forgetLabels } from './names.js';
+import { elementOf, Hindrance, numberOf } from './refs.js';
+import { controlRole } from './roles.js';
+import { describe } from './things.js';
+import { learn, takeSuspects } from './unseen.js';
+import { isVisible } from './visibility.js';
+
+const MAX_MATCHES_TOLD = 5;
+
+/** @type {(call: (element: Element, ...rest: any[]) => unknown) => (n: number, ...rest: any[]) => unknown} */
+const byNumber =
+  (call) =>
+  (n, ...rest) =>
+    call(elementOf(n), ...rest);
+
+/** @type {typeof byNumber} */
+const forInput = (call) =>
+  byNumber((...args) => {
+    watch();
+    return call(...args);
+  });
+
+/** @type {Record<string, (...args: any[]) => unknown>} */
+const QUESTIONS = {
+  look: (n, room) => look(n ? elementOf(n) : null, room),
+  html: (n, room) => visibleHtml(n ? elementOf(n) : null, room),
+  inspect: byNumber(inspect),
+  /** @param {string} selector */
+  query(selector) {
+    try {
+      document.createDocumentFragment().querySelector(selector);
+    } catch {
+      return null;
+    }
+    const matches = queryAll(document, selector);
+    return {
+      count: matches.length,
+      first: matches.slice(0, MAX_MATCHES_TOLD).map(describe),
+      shown: matches.some(isVisible),
+    };
+  },
+
+  aim: forInput((element, purpose, reveal) => {
+    const aimed = aim(element, purpose === 'press', reveal);
+    if (purpose === 'press') armGuard(element, 'pointer');
+    return aimed;
+  }),
+  aimThrough: forInput((frame, point, purpose) => {
+    const outer = aimThrough(frame, point);
+    if (purpose === 'press') armGuard(null, 'pointer');
+    return outer;
+  }),
+  staysStill: byNumber(staysStill),
+  bringIntoView: byNumber(bringIntoView),
+  frameOrigin: byNumber(frameOrigin),
+  /**
+   * Tells of the frame that is under a point, or else of the one that has the focus.
+   * @param {import('./aim.js').Point | null} point
+   */
+  watchAt(point) {
+    watch();
+    const element = point ? elementAt(point.x, point.y) : focusedElement();
+    return element && isFrame(element) ? [numberOf(element), frameOrigin(element)] : null;
+  },
+  guardKeys() {
+    watch();
+    armGuard(null, 'keys');
+  },
+  guardDrop: () => armGuard(document.documentElement, 'drop'),
+  verdict: disarmGuard,
+
+  field: byNumber((element) => readField(fieldFor(element))),
+  focus: forInput((element, selection) => {
+    const field = element === document.body || controlRole(element) ? element : fieldFor(element);
+    focusOn(field, selection);
+    armGuard(field, 'keys');
+  }),
+  commit: byNumber(commit),
+  setFormatted: forInput(setFormatted),
+  choose: forInput(choose),
+  isSelected: byNumber((option) => option.ariaSelected === 'true'),
+  playChord(command, key, text) {
+    playChord(command, key, text);
+    noteLanded();
+  },
+  stageFiles,
+  stageBytes,
+  takesFiles: byNumber((element) => receiverFor(element) !== null),
+  deliverFiles(to) {
+    watch();
+    return deliverFiles(to instanceof Element ? to : (receiverFor(elementOf(to)) ?? elementOf(to)));
+  },
+  learn,
+
+  watch,
+  pulse,
+  nextFrames: () => nextFrames().then(() => null),
+  comeToRest,
+  wheelPoint,
+};
+
+/**
+ * One string crosses the debugger much faster than the objects that it spells.
+ * @param {unknown} answer
+ */
+function encode(answer) {
+  const json = JSON.stringify(answer);
+  // Half of a surrogate pair is no text to Rust.
+  if (!/\\ud[89a-f]/.test(json)) return json;
+  return JSON.stringify(answer, (_, value) => (typeof value === 'string' ? value.toWellFormed() : value));
+}
+
+const api = {
+  /** @type {(question: string, ...args: unknown[]) => Promise<string>} */
+  async ask(question, ...args) {
+    try {
+      return encode({ Ok: (await QUESTIONS[question]?.(...args)) ?? null });
+    } catch (error) {
+      if (error instanceof Hindrance) return encode({ Err: error });
+      throw error;
+    } finally {
+      forgetLabels();
+    }
+  },
+  // These answer with handles.
+  document: () => document,
+  element: elementOf,
+  suspects: takeSuspects,
+};
+
+// A second connection runs this script again in the same world.
+if (!Object.hasOwn(globalThis, 'oyster')) {
+  Object.defineProperty(globalThis, 'oyster', { value: api });
+  listenFirst();
+  listenToProbe();
+}

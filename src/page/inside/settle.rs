@@ -1,0 +1,92 @@
+//! Waiting for the work that a step started, and for nothing else.
+
+use std::rc::Rc;
+
+use futures::future::join_all;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::document::Document;
+use super::obstacles::{Patience, Trouble};
+use crate::operation::Failure;
+use crate::page::Cx;
+use crate::port::Millis;
+
+const AFTER_INPUT_MS: Millis = 3_000;
+const AFTER_LOAD_MS: Millis = 1_500;
+
+#[derive(Default, Deserialize)]
+struct Pulse {
+    /// A request, a short timer or a render is under way.
+    working: bool,
+    animating: bool,
+    /// A timer that is too long to wait for.
+    later: bool,
+    copied: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Settled {
+    AtOnce,
+    AfterWaiting,
+    StillBusy,
+}
+
+/// Tells whether the page is still busy.
+pub async fn settle(cx: &Cx<'_>) -> Result<bool, Failure> {
+    Ok(wait_for_work(cx).await? == Settled::StillBusy)
+}
+
+pub async fn wait_for_work(cx: &Cx<'_>) -> Result<Settled, Failure> {
+    let main = match Document::main(cx).await {
+        Err(trouble) if trouble.is_stale() => return Ok(Settled::AfterWaiting),
+        main => main?,
+    };
+    let mut documents = cx.tab.sight.watched();
+    let watched_at = cx.tab.sight.watched_at.get();
+    let follows_input = watched_at >= cx.started && documents.iter().any(|document| Rc::ptr_eq(document, &main));
+    let end = if follows_input { watched_at + AFTER_INPUT_MS } else { cx.runtime.now() + AFTER_LOAD_MS };
+    if !follows_input {
+        documents = vec![main];
+    }
+
+    let mut patience = Patience::until(cx, end);
+    let mut settled = Settled::AtOnce;
+    // What one frame tells another, or a script that has just arrived, shows only on a second asking.
+    let mut ask_again = documents.len() > 1;
+    loop {
+        let pulse = take_pulse(cx, &documents).await?;
+        let loading = is_loading(cx);
+        if cx.tab.is_navigating() {
+            return Ok(Settled::AfterWaiting);
+        }
+        let is_quiet = !(pulse.working || loading || ask_again || (pulse.animating && cx.observe));
+        if is_quiet || !patience.pause(cx).await {
+            return Ok(if pulse.working || pulse.later || loading { Settled::StillBusy } else { settled });
+        }
+        (settled, ask_again) = (Settled::AfterWaiting, loading);
+    }
+}
+
+async fn take_pulse(cx: &Cx<'_>, documents: &[Rc<Document>]) -> Result<Pulse, Trouble> {
+    let mut all = Pulse::default();
+    for pulse in join_all(documents.iter().map(|document| document.ask::<Pulse>("pulse", json!([])))).await {
+        let pulse = pulse.or_else(|trouble| if trouble.is_stale() { Ok(Pulse::default()) } else { Err(trouble) })?;
+        all.working |= pulse.working;
+        all.animating |= pulse.animating;
+        all.later |= pulse.later;
+        if let Some(text) = pulse.copied {
+            cx.clipboard.write(text);
+        }
+    }
+    Ok(all)
+}
+
+/// The probe sees `fetch` and its kin, but not code, styles and frames on their way.
+fn is_loading(cx: &Cx<'_>) -> bool {
+    cx.tab.requests().iter().filter(|request| request.started >= cx.started).any(|request| match &*request.kind {
+        "Script" | "Stylesheet" => true,
+        "Document" => request.frame_id != cx.tab.main_frame().id,
+        _ => false,
+    })
+}

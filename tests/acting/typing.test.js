@@ -1,0 +1,165 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { BRIEFLY, button, startPages } from './pages.js';
+
+const { stack, serve, visit, framed } = await startPages();
+const LOG_CHANGES = `<body onchange="log(event.target.type === 'checkbox' ? event.target.checked : event.target.value)">`;
+
+const FILLABLE = [
+  ['a text field', '<input value="old">', 'Porto 🦪'],
+  ['a field with nothing', '<input value="old">', ''],
+  ['a text area', '<textarea>old</textarea>', 'one\r\ntwo', 'one\ntwo'],
+  ['a number', '<input type="number" value="1">', 12.5, '12.5'],
+  ['a password', '<input type="password">', 'kelp 77'],
+  ['a date', '<input type="date">', ' 2027-01-31 ', '2027-01-31'],
+  ['a colour', '<input type="color">', '#FF8800', '#ff8800'],
+  ['a slider', '<input type="range" step="5">', '35'],
+  [
+    'a select by label before value',
+    '<select><option value="1">0<option value="2">1<option value="3">2</select>',
+    '2',
+    '3',
+  ],
+  ['a select whatever the case', '<select><option>Lower<option>Upper deck</select>', ' upper  DECK', 'Upper deck'],
+  ['a checkbox', '<input type="checkbox">', true],
+  ['a checkbox with no size', '<input type="checkbox" style="width: 0; height: 0; margin: 0; opacity: 0">', true],
+  ['a checkbox that is not displayed', '<input type="checkbox" checked hidden>', false],
+  ['a radio', '<input type="radio" value="return">', true, 'return'],
+  ['a field that is read-only until it has the focus', '<input readonly onfocus="this.readOnly = false">', 'Oban'],
+  [
+    'a field that lays out its value',
+    `<input oninput="this.value = this.value.replace(/^(\\d{3})/, '($1) ')">`,
+    '5550142',
+    '(555) 0142',
+  ],
+];
+for (const [what, control, value, seen = value] of FILLABLE) {
+  test(`fill sets ${what}, with one change event`, async () => {
+    const page = await visit(`${LOG_CHANGES}<label>Field ${control}</label>${button('Next')}`);
+    await page.act('fill', ' "Field"', { value });
+    await page.act('click', 'button "Next"');
+    assert.deepEqual(await page.logged(), [seen, 'Next']);
+  });
+}
+
+const UNFILLABLE = [
+  ['is read-only', '<input readonly>', 'x', 'not_editable'],
+  ['is disabled', '<input disabled>', 'x', 'disabled'],
+  ['is under an overlay', '<input><div style="position: fixed; inset: 0">Wait</div>', 'x', 'covered'],
+  ['is too short for it', '<input maxlength="3">', 'abcd', 'value_rejected'],
+  ['undoes it a moment later', `<input oninput="setTimeout(() => (this.value = ''), 200)">`, 'x', 'value_rejected'],
+  ['takes numbers', '<input type="number">', 'ten', 'value_rejected'],
+  ['takes dates', '<input type="date">', '31/01/2027', 'value_rejected'],
+  ['ends below it', '<input type="range" max="10">', '11', 'value_rejected'],
+  ['refuses the click', '<input type="checkbox" onclick="return false">', true, 'value_rejected'],
+  ['has no such option', '<select><option>A</select>', 'B', 'no_such_option'],
+  ['has that option disabled', '<select><option>A<option disabled>B</select>', 'B', 'disabled'],
+  ['has two such options', '<select><option>A<option value="1">B<option value="2">B</select>', 'B', 'ambiguous'],
+  ['gives its focus away', '<input onfocus="this.blur()">', 'x', 'not_editable'],
+];
+for (const [why, control, value, reason] of UNFILLABLE) {
+  test(`fill fails on a field that ${why}`, async () => {
+    const page = await visit(control.replace(/^<\w+/, '$& aria-label="Field"'));
+    assert.equal((await page.fails('fill', ' "Field"', { value, ...BRIEFLY })).reason, reason);
+  });
+}
+
+test('a refused password is not told back', async () => {
+  const page = await visit('<input type="password" maxlength="5">');
+  assert.doesNotMatch((await page.fails('fill', 'textbox', { value: 'kelp-7719' })).message, /kelp/);
+});
+
+test('fill sets editors, lists of options, and fields in frames and under floating labels', async () => {
+  const page = await visit(`<div contenteditable aria-label="Letter"><p>An old <b>draft</b></p></div>
+    <select multiple aria-label="Days"><option selected>Mon<option>Tue<option>Wed</select>
+    <p><input aria-label="Town"><span style="position: absolute; left: 0; width: 300px; height: 40px"></span></p><br>
+    ${framed('<input aria-label="Card">')}`);
+  assert.match(
+    await page.act('fill', 'textbox "Letter"', { value: 'Dear Ines,\nhello' }),
+    /"Letter" = "Dear Ines,\\nhello"/,
+  );
+  assert.match(await page.act('fill', 'listbox', { value: ['Tue', 'Wed'] }), /"Days" = "Tue, Wed"/);
+  assert.match(await page.act('fill', 'textbox "Town"', { value: 'Oban' }), /"Town" = "Oban"/);
+  assert.match(await page.act('fill', 'textbox "Card"', { value: '4242' }), /"Card" = "4242"/);
+});
+
+test('fill works the controls that a page draws itself', async () => {
+  const page = await visit(`<div role="switch" aria-checked="false" onclick="this.ariaChecked = true">Lights</div>
+    <div role="slider" tabindex="0" aria-label="Speed" aria-valuenow="2"
+      onkeydown="this.ariaValueNow = +this.ariaValueNow + (event.key === 'ArrowRight' ? 2 : -2)">o</div>
+    <div id="port" role="combobox" aria-label="Port" onclick="setTimeout(() => (ports.hidden = false), 100)">None</div>
+    <div id="ports" role="listbox" hidden onclick="port.textContent = event.target.textContent; this.hidden = true">
+      <div role="option">Oban</div><div role="option">Mallaig</div></div>`);
+  assert.match(await page.act('fill', 'switch', { value: true }), /switch "Lights" checked/);
+  assert.match(await page.act('fill', 'slider', { value: '8' }), /"Speed" = "8"/);
+  assert.equal((await page.fails('fill', 'slider', { value: '5' })).reason, 'value_rejected');
+  assert.match(await page.act('fill', 'combobox', { value: 'mallaig' }), /"Port" = "Mallaig"/);
+});
+
+test('type adds to a field with a real key for each character', async () => {
+  const page = await visit(
+    `<input type="email" value="a" onkeydown="log(event.isTrusted && event.key + event.keyCode)"><textarea></textarea>`,
+  );
+  assert.match(await page.act('type', { selector: 'input' }, { text: 'B@é' }), /= "aB@é"/);
+  assert.deepEqual(await page.logged(), ['B66', '@50', 'é0']);
+  const long = `👩‍👧 one\ttwo\n${'three '.repeat(60)}.`;
+  await page.act('type', { selector: 'textarea' }, { text: long });
+  assert.equal((await page.lease.call({ kind: 'inspect', selector: 'textarea' })).value, long);
+});
+
+test('type follows the focus from box to box, and refuses a field that takes no text', async () => {
+  const box = '<input maxlength="1" oninput="log(this.value); this.nextElementSibling.focus()">';
+  const page = await visit(`${box.repeat(3)}<input readonly aria-label="Locked">`);
+  await page.act('type', 'textbox', { text: '482' });
+  assert.deepEqual(await page.logged(), ['4', '8', '2']);
+  assert.equal((await page.fails('type', 'textbox "Locked"', { text: 'x', ...BRIEFLY })).reason, 'not_editable');
+});
+
+test('press takes keys and chords, and tells where the focus went', async () => {
+  const page = await visit(
+    `<form onsubmit="log(this.q.value); return false"><input name="q" value="old"><button>Find</button></form>`,
+  );
+  await page.act('press', 'textbox', { key: 'ctrl+A' });
+  await page.act('press', {}, { key: 'Shift+n' });
+  await page.act('press', {}, { key: 'Enter' });
+  assert.deepEqual(await page.logged(), ['N']);
+  assert.match(await page.act('press', {}, { key: 'Tab' }), /^Focus: button "Find"/);
+  assert.match((await page.fails('press', {}, { key: 'Hello' })).message, /not a key/);
+});
+
+test('each lease has a clipboard of its own', async () => {
+  const html = `<input aria-label="From" value="mine"><input aria-label="To" onpaste="log(event.clipboardData.getData('text'))">
+    <button onclick="navigator.clipboard.writeText('written')">Write</button>
+    <button onclick="document.querySelector('input').select(); document.execCommand('copy')">Exec</button>
+    <button onclick="navigator.clipboard.readText().then(log, () => log('refused'))">Read</button>`;
+  const page = await visit(html);
+  await using lease = await stack.agent().open(serve(''));
+  const other = await visit(html, lease);
+
+  await page.act('click', 'button "Write"');
+  assert.match(await page.act('press', 'textbox "To"', { key: 'Control+v' }), /"To" = "written"/);
+  await page.act('click', 'button "Exec"');
+  await page.act('press', 'textbox "To"', { key: 'Shift+Insert' });
+  await page.act('press', {}, { key: 'Control+a' });
+  await page.act('press', {}, { key: 'Control+x' });
+  await page.act('press', {}, { key: 'Control+v' });
+  assert.deepEqual((await page.logged()).slice(0, 2), ['written', 'mine']);
+  assert.match((await page.logged())[2], /^(writtenmine|minewritten)$/);
+
+  for (const key of ['Control+v', 'Shift+Insert']) await other.act('press', 'textbox "To"', { key });
+  await other.act('click', 'textbox "To"', { button: 'middle' });
+  await other.act('click', 'button "Read"');
+  assert.doesNotMatch(JSON.stringify([await other.logged(), await other.look({ find: '"To"' })]), /written|mine/);
+});
+
+test('files reach an input, a button that opens a chooser, and a drop zone', async () => {
+  const page = await visit(`<label>Photo <input type="file" hidden onchange="tell(this.files)"></label>
+    <button onclick="Object.assign(document.createElement('input'), { type: 'file', onchange() { tell(this.files); } }).click()">Pick</button>
+    <div ondrop="tell(event.dataTransfer.files)">Drop</div>
+    <script>const tell = ([file]) => log(file.name + file.size)</script>`);
+  const file = { name: 'a.txt', contentType: 'text/plain', base64: btoa('tide') };
+  for (const target of ['button "Photo" file', 'button "Pick"', 'clickable "Drop"'])
+    await page.act('upload', target, { files: [file] });
+  assert.deepEqual(await page.logged(), ['a.txt4', 'a.txt4', 'a.txt4']);
+  assert.equal((await page.fails('upload', 'button "Photo"', { files: [file, file] })).reason, 'value_rejected');
+});

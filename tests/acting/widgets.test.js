@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { build } from 'esbuild';
+import { refOf, startPages } from './pages.js';
+
+const { site, visit, slowly } = await startPages();
+
+async function visitApp(name, before = '') {
+  const entryPoints = [join(import.meta.dirname, 'widgets', `${name}.js`)];
+  const [{ text }] = (await build({ entryPoints, bundle: true, minify: true, write: false })).outputFiles;
+  return visit(`${before}<div id="app"></div><script src="${site.route(`/${name}.js`, text)}"></script>`);
+}
+
+test('React: controlled fields, a handler on a div, and a portal that fetches', async () => {
+  const page = await visitApp('react', `<script>fareUrl = '${slowly('£12')}'</script>`);
+  const form = { town: 'Porto', deck: 'Upper', day: '2027-03-04', seats: '4', bicycle: true };
+  const steps = Object.entries(form).map(([name, value]) => ({
+    kind: 'fill',
+    ref: refOf(page.tree, `"${name}"`),
+    value,
+  }));
+  await page.act('batch', {}, { steps });
+  assert.match((await page.fails('fill', 'textbox "code"', { value: 'a1' })).message, /now holds "1"/);
+  await page.act('click', { ref: refOf(await page.act('click', 'clickable "Review"'), 'button "Pay £12"') });
+  assert.deepEqual(await page.logged(), [{ ...form, code: '1' }]);
+});
+
+test('Vue: models, keys and a keyed list', async () => {
+  const page = await visitApp('vue');
+  assert.match(await page.act('type', 'textbox "Task"', { text: 'Paint\n' }), /\+ clickable "Finish Paint"/);
+  await page.act('fill', 'textbox "Note"', { value: 'calm' });
+  await page.act('fill', 'listbox', { value: ['Mon', 'Tue'] });
+  const changes = await page.act('click', 'clickable "Finish Moor"');
+  assert.match(changes, /- clickable "Finish Moor"[^]*\+ 2 left; calm; Mon,Tue/);
+  assert.equal((await page.fails('click', 'clickable "Finish Moor"')).reason, 'stale_ref');
+});
+
+test('Shoelace: fields in shadow roots, a select of its own, and a dialog', async () => {
+  const page = await visitApp('shoelace');
+  await page.act('fill', { selector: 'sl-input' }, { value: 'Oban' });
+  await page.act('fill', 'combobox "Deck"', { value: 'Upper' });
+  for (const thing of ['checkbox "Bicycle"', 'switch "Meal"', 'radio "Return"'])
+    await page.act('fill', thing, { value: true });
+  const book = refOf(await page.act('click', 'button "Review"'), 'button "Book"');
+  assert.equal((await page.fails('click', 'checkbox "Bicycle"')).reason, 'covered');
+  await page.act('click', { ref: book });
+  assert.deepEqual(await page.logged(), [{ town: 'Oban', deck: 'u', bicycle: 'on', meal: 'on', trip: 'r' }]);
+});
