@@ -49,7 +49,7 @@ async fn framing(cx: &Cx<'_>, screenshot: &Screenshot) -> Result<Value, Failure>
     let layout = || cx.tab.session.send::<Layout>("Page.getLayoutMetrics", json!({}));
     let (area, overflows) = match screenshot.target().map_err(Failure::invalid)? {
         Some(target) => {
-            let Rect { x, y, width, height } = inside::bounds(cx, target).await?;
+            let [x, y, width, height] = inside::bounds(cx, target).await?;
             let Scrolled { page_x, page_y } = layout().await?.css_visual_viewport;
             let (right, bottom) = cx.viewport();
             let overflows = x < 0.0 || y < 0.0 || x + width > right.into() || y + height > bottom.into();
