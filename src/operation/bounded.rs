@@ -92,6 +92,14 @@ impl<const SIGNED: bool> JsonSchema for Pixels<SIGNED> {
 #[serde(try_from = "String")]
 pub struct Text<const MIN: usize, const MAX: usize>(String);
 
+impl<const MIN: usize, const MAX: usize> Text<MIN, MAX> {
+    /// The first `DIGITS` hexadecimal digits of `bytes`.
+    pub fn hex<const DIGITS: usize>(bytes: [u8; 16]) -> Self {
+        const { assert!(MIN <= DIGITS && DIGITS <= MAX && DIGITS <= 32) };
+        Self(format!("{:.DIGITS$}", format!("{:032x}", u128::from_be_bytes(bytes))))
+    }
+}
+
 impl<const MIN: usize, const MAX: usize> TryFrom<String> for Text<MIN, MAX> {
     type Error = String;
 

@@ -19,3 +19,7 @@ pub const MAX_REASON_CHARS: usize = 1_000;
 pub const MAX_NAME_CHARS: usize = 256;
 pub const MAX_PIXELS: f64 = 1_000_000.0;
 pub const MAX_TIMEOUT_MS: u32 = 300_000;
+
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
+pub const MAX_LEASE_FILE_BYTES: u64 = 1 << 30;
+pub const MAX_FILES: usize = 500;

@@ -4,8 +4,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Failure;
 use super::parse::{Fields, invalid, parse_fields};
+use super::{Failure, Recovery};
 
 /// One operation's own fields. The type's doc comment is its description, written for a model.
 pub trait Kind: Serialize + DeserializeOwned + JsonSchema {
@@ -64,6 +64,13 @@ pub enum Effect {
     Moves,
     /// May do what cannot be undone, such as sending a form.
     Acts,
+}
+
+impl Effect {
+    /// What to do when a call's outcome is not known.
+    pub fn recovery(self) -> Recovery {
+        if self == Self::Reads { Recovery::Retry } else { Recovery::Observe }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

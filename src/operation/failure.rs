@@ -147,8 +147,16 @@ impl Failure {
         Self::new(Cause::InvalidInput { too_large: false }, Recovery::None, message)
     }
 
+    pub fn key_reused() -> Self {
+        Self::invalid("This idempotencyKey was first used with another body. Use a new key for a new call.")
+    }
+
     pub fn too_large(message: impl Into<String>) -> Self {
         Self::new(Cause::InvalidInput { too_large: true }, Recovery::None, message)
+    }
+
+    pub fn body_too_large(max_bytes: u64) -> Self {
+        Self::too_large(format!("The body is larger than the limit of {max_bytes} bytes."))
     }
 
     pub fn unauthorized(message: impl Into<String>) -> Self {
@@ -161,6 +169,10 @@ impl Failure {
 
     pub fn with_message(self, message: impl Into<String>) -> Self {
         Self { message: message.into(), ..self }
+    }
+
+    pub fn is_lease_not_found(&self) -> bool {
+        matches!(self.cause, Cause::LeaseNotFound { .. })
     }
 
     /// Whether the same call, unchanged, is safe to repeat and may then succeed.

@@ -34,7 +34,7 @@ impl Body {
         let mut bytes = Vec::new();
         while let Some(chunk) = chunks.try_next().await? {
             if bytes.len() + chunk.len() > max {
-                return Err(Failure::too_large(format!("The body is larger than the limit of {max} bytes.")));
+                return Err(Failure::body_too_large(max as u64));
             }
             if bytes.is_empty() { bytes = chunk } else { bytes.extend(chunk) }
         }

@@ -10,6 +10,9 @@ pub type Name = Text<1, MAX_NAME_CHARS>;
 /// Any text may be offered as a lease's id, so that a malformed one is refused just like an unknown one.
 pub type LeaseId = Name;
 
+/// One hold's id, for the meter.
+pub type ExecutionId = Name;
+
 /// Whom a lease answers to.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

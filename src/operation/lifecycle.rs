@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::bounds::MAX_URL_CHARS;
-use super::{Effect, Kind, LeaseId, PageOptions, Spec, Text};
+use super::bounds::{MAX_TIMEOUT_MS, MAX_URL_CHARS};
+use super::{Control, Effect, EndReason, Kind, LeaseId, Name, PageOptions, Spec, Text, Whole};
 
-family!(Lifecycle in Lifecycle: Open, Close);
+family!(Lifecycle in Lifecycle: Open, Close, Status);
 
 /// Lease a fresh browser, at `url` if given. Other tools take its `leaseId`. It is billed until you close it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -15,6 +15,9 @@ pub struct Open {
     pub url: Option<Text<0, MAX_URL_CHARS>>,
     /// Also show the page.
     pub observe: Option<bool>,
+    /// How long to queue if the team has no free slot.
+    pub wait_ms: Option<Whole<0, MAX_TIMEOUT_MS>>,
+    pub idempotency_key: Option<Name>,
     #[serde(flatten)]
     pub page: PageOptions,
 }
@@ -66,4 +69,55 @@ pub struct Closed {
 pub enum ProviderState {
     Closed,
     Closing,
+}
+
+/// Tell a lease's state, who controls it and when it expires, or why it ended. With no `leaseId`, list your leases.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Status {
+    pub lease_id: Option<LeaseId>,
+}
+
+impl Kind for Status {
+    const SPEC: Spec = Spec::new("status", Effect::Reads);
+    type Result = StatusResult;
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum StatusResult {
+    One(LeaseStatus),
+    All { leases: Vec<LeaseStatus> },
+}
+
+/// Times are in milliseconds since the Unix epoch.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LeaseStatus {
+    pub lease_id: LeaseId,
+    pub state: Readiness,
+    pub control: Control,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selected_tab_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<u64>,
+    /// When its lifetime runs out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<u64>,
+    /// When it ends unless it is used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub idle_at: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended_at: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end_reason: Option<EndReason>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Readiness {
+    Opening,
+    Ready,
+    Reconnecting,
+    Ended,
 }

@@ -10,6 +10,7 @@ mod call;
 mod door;
 mod failure;
 mod file;
+mod history;
 mod identity;
 mod lifecycle;
 mod member;
@@ -25,8 +26,11 @@ pub use catalog::{Effect, Entry, Kind, Scope, Spec, Yields};
 pub use door::AgentBrowserDoor;
 pub use failure::{Cause, Failure, Recovery, Unavailable, UrlDenial};
 pub use file::{Body, File};
-pub use identity::{LeaseId, LeaseOwner, Name};
-pub use lifecycle::{Close, Closed, Lifecycle, Open, OpenResult, ProviderState};
+pub use history::{Control, EndReason, Ending, Happening, Note};
+pub use identity::{ExecutionId, LeaseId, LeaseOwner, Name};
+pub use lifecycle::{
+    Close, Closed, LeaseStatus, Lifecycle, Open, OpenResult, ProviderState, Readiness, Status, StatusResult,
+};
 pub use member::{Handoff, MemberAction};
 pub use output::Output;
 pub use parse::{Fields, parse_fields, parse_json};

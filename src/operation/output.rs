@@ -1,7 +1,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::parse::{Fields, fields_of};
-use super::{Closed, ExtractResult, File, LeaseId, LinksResult, MarkdownResult, OpenResult, Report, ScrapeResult};
+use super::{
+    Closed, ExtractResult, File, LeaseId, LinksResult, MarkdownResult, OpenResult, Report, ScrapeResult, StatusResult,
+};
 
 /// What an operation returns. Its serde form travels between objects; callers get [`Self::fields`].
 #[derive(Debug, Serialize, Deserialize)]
@@ -13,6 +15,7 @@ pub enum Output {
     Extract(ExtractResult),
     Opened(OpenResult),
     Closed(Closed),
+    Status(StatusResult),
     Page {
         lease_id: LeaseId,
         report: Report,
@@ -37,6 +40,7 @@ impl Output {
             Self::Extract(result) => fields_of(result),
             Self::Opened(result) => fields_of(result),
             Self::Closed(result) => fields_of(result),
+            Self::Status(result) => fields_of(result),
             Self::Page { lease_id, report } => on_lease(lease_id, report.fields()),
             Self::File { lease_id, file } => {
                 on_lease(lease_id, Fields::from_iter([("contentType".into(), file.content_type.clone().into())]))

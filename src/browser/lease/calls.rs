@@ -1,0 +1,187 @@
+//! Calls on an open lease, from its agent or from the member who has taken it over.
+
+use std::cell::Cell;
+use std::pin::pin;
+use std::rc::Rc;
+
+use futures::future::{Either, select};
+
+use super::keeper;
+use super::runner::Runner;
+use crate::browser::context::PATIENCE_MS;
+use crate::browser::{Parcel, Reply, Unreached};
+use crate::lease::{Custody, Event, Lease};
+use crate::operation::{Effect, Failure, File, LeaseStatus, MemberAction, Name, Obstacle, Output, Recovery, Step};
+use crate::page::{Driver, Turn, Yield};
+use crate::port::Millis;
+
+const MAX_CALLS: u32 = 256;
+/// The driver keeps its own deadline, and can say more about why it passed. This is only the backstop.
+const GRACE_MS: Millis = 1_000;
+
+/// What is under way on the lease.
+#[derive(Default)]
+pub struct Traffic {
+    calls: Cell<u32>,
+    /// The steps that have left their queue. One side's wait until the other has none.
+    agent_steps: Cell<u32>,
+    member_steps: Cell<u32>,
+    /// The turn of control whose refs the driver has.
+    turn: Cell<u32>,
+}
+
+/// Who is driving.
+struct Hand<'a> {
+    may_drive: &'a dyn Fn(&Lease) -> Result<(), Failure>,
+    own_steps: &'a Cell<u32>,
+    other_steps: &'a Cell<u32>,
+    /// Called once, just before the step touches the page.
+    on_start: &'a dyn Fn(),
+}
+
+impl Runner {
+    pub fn status(&self) -> LeaseStatus {
+        let status = self.lease().status();
+        let selected_tab_id = keeper::memory(&self.records).selected_tab().filter(|_| status.ended_at.is_none());
+        LeaseStatus { selected_tab_id, ..status }
+    }
+
+    /// Answers once the agent's work in flight has ended, and the team knows.
+    pub async fn hand_off(self: &Rc<Self>, reason: Option<String>) -> Result<LeaseStatus, Failure> {
+        self.lease().check_open()?;
+        self.step(Event::Handoff { reason });
+        self.settle_turn(&self.traffic.agent_steps).await;
+        self.lease().check_open().map(|()| self.status())
+    }
+
+    pub async fn member(self: &Rc<Self>, member_id: &Name, action: MemberAction) -> Reply {
+        self.lease().check_member_may_drive(member_id)?;
+        let Some(step) = action.step()? else {
+            self.step(Event::Resume(member_id.clone()));
+            self.settle_turn(&self.traffic.member_steps).await;
+            return Ok(Parcel::of(&()));
+        };
+        self.step(Event::MemberActs(member_id.clone()));
+        let turn = self.lease().turn;
+        let may_drive = |lease: &Lease| {
+            lease.check_member_may_drive(member_id)?;
+            if lease.turn == turn { Ok(()) } else { Err(Failure::lease_paused(&lease.charter.id)) }
+        };
+        let Traffic { agent_steps, member_steps, .. } = &self.traffic;
+        let hand = Hand { may_drive: &may_drive, own_steps: member_steps, other_steps: agent_steps, on_start: &|| {} };
+        Ok(match self.drive(step, hand).await? {
+            Yield::File(file) => self.carry(file)?,
+            Yield::Report(_) => Parcel::of(&()),
+        })
+    }
+
+    async fn settle_turn(&self, outgoing_steps: &Cell<u32>) {
+        self.until(|_| outgoing_steps.get() == 0).await;
+        self.context.patiently(self.until(|lease| lease.untold.is_empty())).await;
+    }
+
+    pub async fn agent_step(self: &Rc<Self>, step: Step) -> Reply {
+        let yielded = match step.options.idempotency_key.clone() {
+            Some(key) => self.drive_once(&key, step).await?,
+            None => self.drive_as_agent(step, &|| {}).await?,
+        };
+        Ok(match yielded {
+            Yield::Report(report) => Parcel::of(&Output::Page { lease_id: self.lease().charter.id.clone(), report }),
+            Yield::File(file) => self.carry(file)?,
+        })
+    }
+
+    fn carry(&self, file: File) -> Reply {
+        self.context
+            .host
+            .budget
+            .carry(&self.lease().charter.owner.team_id, file, self.context.now())
+            .map(Parcel::holding)
+    }
+
+    pub async fn drive_as_agent(self: &Rc<Self>, step: Step, on_start: &dyn Fn()) -> Result<Yield, Failure> {
+        let Traffic { agent_steps, member_steps, .. } = &self.traffic;
+        let may_drive = &Lease::check_agent_may_drive;
+        self.drive(step, Hand { may_drive, own_steps: agent_steps, other_steps: member_steps, on_start }).await
+    }
+
+    pub fn timeout_of(&self, step: &Step) -> Millis {
+        step.options.timeout_ms.map_or(self.lease().charter.terms.navigation_ms, |timeout| timeout.get().into())
+    }
+
+    async fn drive(self: &Rc<Self>, step: Step, hand: Hand<'_>) -> Result<Yield, Failure> {
+        let (runtime, spec, timeout_ms) = (self.context.runtime(), step.action.spec(), self.timeout_of(&step));
+        let deadline = self.context.now() + timeout_ms;
+        let _call = self.begin_call()?;
+        if step.waits_for_handback() {
+            let handback = self.until(|lease| lease.custody == Custody::Agent);
+            runtime.before(deadline, handback).await.ok_or_else(|| {
+                let message = "Nobody has handed the lease back yet. Wait again.";
+                Failure::timeout(spec.kind, timeout_ms, Recovery::Wait).with_message(message)
+            })?;
+        }
+        let driver = self.take_the_wheel(&hand, spec.kind, deadline).await?;
+
+        let started = Cell::new(false);
+        scopeguard::defer! {
+            hand.own_steps.update(|steps| steps - u32::from(started.get()));
+            self.changed.notify();
+        }
+        let may_run = || {
+            (hand.may_drive)(&self.lease())?;
+            if !started.replace(true) {
+                hand.own_steps.update(|steps| steps + 1);
+                (hand.on_start)();
+            }
+            if self.records.is_broken() { Err(Unreached.failure(spec.kind, Recovery::Retry)) } else { Ok(()) }
+        };
+        // An action that has begun is seen through a change of hands. Anything else is answered at once.
+        let interruption = self.changed.until(|| {
+            let is_acting = started.get() && spec.effect != Effect::Reads;
+            if is_acting { self.lease().check_open().err() } else { (hand.may_drive)(&self.lease()).err() }
+        });
+        let running = driver.run(step, Turn { deadline, timeout_ms, may_run: &may_run });
+        match runtime.before(deadline + GRACE_MS, select(running, pin!(interruption))).await {
+            Some(Either::Left((result, _))) => result,
+            Some(Either::Right((failure, _))) => Err(failure),
+            None => Err(Failure::timeout(spec.kind, timeout_ms, spec.effect.recovery())),
+        }
+    }
+
+    fn begin_call(&self) -> Result<impl Drop, Failure> {
+        if self.traffic.calls.get() == MAX_CALLS {
+            let message = format!("{MAX_CALLS} calls are already under way on this lease. Wait for them.");
+            return Err(Failure::action_failed(Obstacle::Busy, Recovery::Wait, message));
+        }
+        self.traffic.calls.update(|calls| calls + 1);
+        self.lease.borrow_mut().call_began(self.context.now());
+        Ok(scopeguard::guard((), |()| {
+            self.traffic.calls.update(|calls| calls - 1);
+            self.lease.borrow_mut().call_ended(self.context.now());
+        }))
+    }
+
+    /// Waits for a socket, and for the other side to let go.
+    async fn take_the_wheel(
+        self: &Rc<Self>,
+        hand: &Hand<'_>,
+        op: &str,
+        deadline: Millis,
+    ) -> Result<Rc<dyn Driver>, Failure> {
+        let ready = || match (hand.may_drive)(&self.lease()) {
+            Ok(()) => self.ready_driver().filter(|_| hand.other_steps.get() == 0).map(Ok),
+            Err(failure) => Some(Err(failure)),
+        };
+        let deadline =
+            if hand.other_steps.get() > 0 { deadline } else { deadline.min(self.context.now() + PATIENCE_MS) };
+        let driver = self.context.runtime().before(deadline, self.changed.until(ready)).await.unwrap_or_else(|| {
+            let message = "The browser cannot be reached just now, and nothing was done. Try again.";
+            Err(Failure::upstream(op, None, Recovery::Retry, message))
+        })?;
+        let turn = self.lease().turn;
+        if self.traffic.turn.replace(turn) != turn {
+            driver.renew(self.fresh_generation());
+        }
+        Ok(driver)
+    }
+}

@@ -1,0 +1,108 @@
+//! Ending a lease, and all that must follow.
+
+use std::rc::Rc;
+
+use super::runner::Runner;
+use crate::browser::team::Message as TeamMessage;
+use crate::browser::{Address, BrowserEvent, EventKind, Parcel, gate};
+use crate::lease::{Browser, Event, Phase, TEARDOWN_MS};
+use crate::operation::{Closed, EndReason, ProviderState};
+
+impl Runner {
+    pub async fn close(self: &Rc<Self>, reason: EndReason) -> Closed {
+        let (runtime, patience) = (self.context.runtime(), self.context.limits.close_confirm_ms);
+        let deadline = self.context.now() + patience;
+        let ending = scopeguard::guard((), |()| self.step(Event::End(reason)));
+        // Just after a restart, only a new socket can show that the browser has lived until now.
+        runtime.within(patience / 2, self.until(|lease| lease.phase != Phase::Open || lease.linked)).await;
+        drop(ending);
+        runtime.before(deadline, self.until(|lease| !lease.slot && !lease.has_browser())).await;
+        let lease = self.lease();
+        let provider = if lease.browser == Browser::None { ProviderState::Closed } else { ProviderState::Closing };
+        Closed { lease_id: lease.charter.id.clone(), closed: true, provider }
+    }
+
+    pub async fn tell_team(&self) -> Event {
+        let lease = self.lease().clone();
+        let told = Event::Told {
+            up_to_note: lease.untold.last().map_or(0, |note| note.number),
+            ending: lease.ending().is_some(),
+        };
+        let tell = || TeamMessage::Tell {
+            id: lease.charter.execution_id.clone(),
+            notes: lease.untold.clone(),
+            ending: lease.ending(),
+            void_until: lease.admission_in_doubt.then_some(lease.charter.terms.start_by),
+        };
+        let mut attempt = 0;
+        while self.insist(tell()).await.is_err() {
+            attempt += 1;
+            self.context.back_off(attempt).await;
+        }
+        told
+    }
+
+    pub async fn tear_down(&self) -> Event {
+        let Phase::Ended { ending, was_open } = self.lease().phase else { return Event::Tick };
+        let mut first_failure = Some(match ending.reason {
+            EndReason::Read => EventKind::TeardownFailed,
+            _ if !was_open => EventKind::OpenCleanupFailed,
+            reason if reason.is_reaping() => EventKind::ReapCloseFailed,
+            _ => EventKind::TeardownFailed,
+        });
+        // Counted from now, so that a provider gets all its time even if we were down for a while.
+        let (session_id, give_up_at) = (self.session_id(), self.context.now() + TEARDOWN_MS);
+        let mut attempt = 0;
+        loop {
+            let cause = match self.context.patiently(self.context.host.sessions.close(&session_id)).await {
+                Some(Ok(ProviderState::Closed)) => return Event::TornDown { confirmed: true },
+                Some(Ok(ProviderState::Closing)) => None,
+                Some(Err(error)) => Some(error.code()),
+                None => Some("timeout".into()),
+            };
+            if let Some(cause) = &cause
+                && let Some(kind) = first_failure.take()
+            {
+                self.report(kind, cause.clone());
+            }
+            if self.context.now() >= give_up_at {
+                self.report(EventKind::TeardownAbandoned, cause.unwrap_or_else(|| "closing".into()));
+                return Event::TornDown { confirmed: false };
+            }
+            attempt += 1;
+            self.context.back_off(attempt).await;
+        }
+    }
+
+    pub async fn leave_gate(&self) -> Event {
+        let at = if let Browser::Stray { until } = self.lease().browser { until } else { 0 };
+        let leave = gate::Message::Leave { execution_id: self.lease().charter.execution_id.clone(), at };
+        let mut attempt = 0;
+        while !matches!(
+            self.context.patiently(self.context.registry.send(&Address::Gate, Parcel::of(&leave))).await,
+            Some(Ok(Ok(_)))
+        ) {
+            attempt += 1;
+            self.context.back_off(attempt).await;
+        }
+        Event::LeftGate
+    }
+
+    /// Removes all that came from pages and callers. The record of how the lease ended stays.
+    pub fn purge(&self) -> Event {
+        self.purge_shelf();
+        self.purge_keys();
+        self.forget_opened();
+        Event::Purged
+    }
+
+    fn report(&self, kind: EventKind, cause: String) {
+        let charter = self.charter();
+        self.context.report(BrowserEvent {
+            kind,
+            team_id: charter.owner.team_id,
+            execution_id: charter.execution_id,
+            cause,
+        });
+    }
+}

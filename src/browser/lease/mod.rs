@@ -1,0 +1,172 @@
+//! The object around a lease. It holds the socket to the browser, so a call on a page touches no other object.
+
+mod calls;
+mod closing;
+mod keeper;
+mod keys;
+mod linking;
+mod opening;
+mod runner;
+mod shelf;
+mod visit;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+pub use keys::digest;
+pub use visit::Order;
+
+use self::runner::Runner;
+use super::context::Context;
+use super::object::Resident;
+use super::records::Records;
+use super::{Parcel, Reply};
+use crate::egress::HostList;
+use crate::lease::{Charter, Event, TeamRules};
+use crate::operation::{EndReason, Ending, ExecutionId, Failure, File, LeaseId, LeaseOwner, MemberAction, Name, Step};
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Letter {
+    pub lease_id: LeaseId,
+    pub message: Message,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Message {
+    /// Answers with the output, or with null if an earlier `Open` under the same key failed.
+    Open {
+        charter: Box<Charter>,
+        order: Box<Order>,
+    },
+    /// Whoever sent `Open` never got the answer.
+    Abandon,
+    Agent {
+        owner: LeaseOwner,
+        request: AgentRequest,
+    },
+    Member {
+        member_id: Name,
+        action: MemberAction,
+    },
+    AdminEnd,
+    /// For the bearer of a link.
+    File {
+        file_id: String,
+    },
+    /// From the team. Answers, once the rules are in force, with the execution's ending if it has one.
+    Sync {
+        execution_id: ExecutionId,
+        rules: TeamRules,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum AgentRequest {
+    Step {
+        step: Box<Step>,
+        allow_hosts: Option<HostList>,
+    },
+    Close,
+    Status,
+    Handoff {
+        reason: Option<String>,
+    },
+    /// Keeps the parcel's file.
+    Shelve,
+}
+
+pub struct LeaseObject {
+    context: Rc<Context>,
+    records: Rc<Records>,
+    runner: RefCell<Option<Rc<Runner>>>,
+}
+
+impl LeaseObject {
+    pub fn load(context: Rc<Context>, records: Rc<Records>) -> Rc<Self> {
+        let runner = RefCell::new(Runner::load(&context, &records));
+        Rc::new(Self { context, records, runner })
+    }
+
+    fn runner(&self) -> Option<Rc<Runner>> {
+        let runner = self.runner.borrow().clone()?;
+        runner.catch_up();
+        Some(runner).filter(|runner| !runner.is_forgotten())
+    }
+
+    async fn open(&self, charter: Charter, order: Order) -> Reply {
+        let runner = match self.runner() {
+            Some(earlier) if earlier.lease().ending().is_some() && !earlier.lease().was_opened() => {
+                return Ok(Parcel::of(&()));
+            }
+            Some(runner) => runner,
+            None => {
+                // A paused service still answers a repeated call.
+                self.context.host.refusal.clone().map_or(Ok(()), Err)?;
+                self.runner.borrow_mut().insert(Runner::begin(&self.context, &self.records, charter)).clone()
+            }
+        };
+        runner.open(order).await
+    }
+}
+
+#[async_trait(?Send)]
+impl Resident for LeaseObject {
+    async fn receive(self: Rc<Self>, parcel: Parcel) -> Reply {
+        let Letter { lease_id, message } = parcel.read()?;
+        let not_found = || Failure::lease_not_found(&lease_id);
+        let runner = || self.runner().ok_or_else(not_found);
+        match message {
+            Message::Open { charter, order } => self.open(*charter, *order).await,
+            Message::Abandon => {
+                self.runner().iter().for_each(|runner| runner.step(Event::End(EndReason::Aborted)));
+                Ok(Parcel::of(&()))
+            }
+            Message::Agent { owner, request } => {
+                let is_theirs =
+                    |runner: &Rc<Runner>| runner.lease().charter.owner == owner && runner.lease().was_opened();
+                let runner = self.runner().filter(is_theirs).ok_or_else(not_found)?;
+                serve_agent(&runner, request, parcel.file).await
+            }
+            Message::Member { member_id, action } => runner()?.member(&member_id, action).await,
+            Message::AdminEnd => Ok(Parcel::of(&runner()?.close(EndReason::Admin).await)),
+            Message::File { file_id } => runner()?.unshelve(&file_id).map(Parcel::holding),
+            Message::Sync { execution_id, rules } => {
+                let ending: Option<Ending> = match self.runner() {
+                    Some(runner) if runner.lease().charter.execution_id == execution_id => runner.sync(rules).await,
+                    _ => None,
+                };
+                Ok(Parcel::of(&ending))
+            }
+        }
+    }
+
+    fn tick(self: Rc<Self>) {
+        let runner = self.runner.borrow().clone();
+        runner.iter().for_each(|runner| runner.step(Event::Tick));
+    }
+}
+
+async fn serve_agent(runner: &Rc<Runner>, request: AgentRequest, file: Option<File>) -> Reply {
+    match request {
+        AgentRequest::Step { step, allow_hosts } => {
+            allow_hosts.map_or(Ok(()), |hosts| runner.narrow(hosts))?;
+            runner.agent_step(*step).await
+        }
+        AgentRequest::Close => {
+            runner.lease().check_agent_may_close()?;
+            Ok(Parcel::of(&runner.close(EndReason::Closed).await))
+        }
+        AgentRequest::Status => Ok(Parcel::of(&runner.status())),
+        AgentRequest::Handoff { reason } => Ok(Parcel::of(&runner.hand_off(reason).await?)),
+        AgentRequest::Shelve => {
+            let file = file.ok_or_else(|| Failure::invalid("There is no file to keep."))?;
+            Ok(Parcel::of(&runner.shelve(file).await?))
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! What a browser was taken for: a lease's first page, or a Quick Read.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::runner::Runner;
+use crate::browser::Parcel;
+use crate::browser::records::put;
+use crate::lease::{Event, Job};
+use crate::operation::action::{Outcome, TabAction, Tabs};
+use crate::operation::{Cause, Failure, OpenResult, Output, Read, Recovery, Report, Step};
+use crate::page::{Driver, Turn, Yield};
+use crate::port::{Millis, Write};
+use crate::provider::{self, ProviderError, QuickRead};
+
+const OPENED_KEY: &str = "opened";
+/// What a Quick Read keeps of its time for starting the meter.
+const METER_SHARE: Millis = 20;
+
+/// Its URLs have passed the policy. It is never stored.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Order {
+    Open { url: Option<Url>, observe: Option<bool> },
+    Read { read: Read, url: Url },
+}
+
+impl Runner {
+    pub async fn visit(self: &Rc<Self>) -> Event {
+        match self.changed.until(|| self.order.borrow().clone()).await {
+            Order::Open { url, observe } => {
+                self.first_page(url, observe).await.map_or_else(Event::Failed, |()| Event::Visited)
+            }
+            Order::Read { read, url } => self.quick_read(&read, &url).await,
+        }
+    }
+
+    async fn first_page(self: &Rc<Self>, url: Option<Url>, observe: Option<bool>) -> Result<(), Failure> {
+        let mut result = OpenResult { lease_id: self.lease().charter.id.clone(), url: None, changes: None };
+        if let Some(url) = url {
+            let deadline = self.context.now() + self.lease().charter.terms.navigation_ms;
+            let Report { outcome, changes, .. } =
+                self.navigate(&*self.linked_driver().await, &url, observe, deadline).await?;
+            let landed = if let Outcome::Navigated(navigated) = outcome { navigated.url } else { url.into() };
+            result = OpenResult { url: Some(landed), changes, ..result };
+        }
+        let json = Parcel::of(&Output::Opened(result)).json;
+        if self.lease().is_keyed() {
+            self.step(Event::Stored);
+            self.records.write(vec![put(OPENED_KEY, &json)]);
+        } else {
+            self.outcome.replace(Some(Ok(json)));
+        }
+        Ok(())
+    }
+
+    /// The answer to `open`, the first time or again.
+    pub async fn opened(self: &Rc<Self>) -> Parcel {
+        self.order.take();
+        if let Some(json) = self.outcome.take().and_then(Result::ok).or_else(|| self.records.get(OPENED_KEY)) {
+            return Parcel { json, file: None };
+        }
+        // A restart took the first answer, so say where the page is now.
+        let list = Tabs { action: TabAction::List, url: None };
+        let url = match self.drive_as_agent(Step { action: list.into(), options: Default::default() }, &|| {}).await {
+            Ok(Yield::Report(Report { outcome: Outcome::Tabs(result), .. })) => {
+                result.tabs.into_iter().find(|tab| tab.selected).map(|tab| tab.url)
+            }
+            _ => None,
+        };
+        Parcel::of(&Output::Opened(OpenResult { lease_id: self.lease().charter.id.clone(), url, changes: None }))
+    }
+
+    /// The first answer shows a page, so it goes when the lease's files do.
+    pub fn forget_opened(&self) {
+        self.records.write(vec![Write::Delete(OPENED_KEY.into())]);
+    }
+
+    async fn linked_driver(&self) -> Rc<dyn Driver> {
+        self.changed.until(|| self.ready_driver()).await
+    }
+
+    async fn navigate(
+        &self,
+        driver: &dyn Driver,
+        url: &Url,
+        observe: Option<bool>,
+        deadline: Millis,
+    ) -> Result<Report, Failure> {
+        let op = self.lease().charter.job.operation().to_owned();
+        let step = Step::first(
+            url.as_str().parse().map_err(|problem| Failure::invalid(format!("Invalid {op}: url: {problem}")))?,
+            observe,
+        );
+        let timeout_ms = deadline.saturating_sub(self.context.now());
+        match driver.run(step, Turn { deadline, timeout_ms, may_run: &|| Ok(()) }).await {
+            Ok(Yield::Report(report)) => Ok(report),
+            Ok(Yield::File(_)) => Err(self.provider_failure(ProviderError::Malformed)),
+            // There is no lease left to observe.
+            Err(failure) => Err(match failure.cause {
+                Cause::Timeout { timeout_ms, .. } => Failure::timeout(&op, timeout_ms, Recovery::Retry),
+                _ if failure.recovery == Recovery::Observe => Failure { recovery: Recovery::Retry, ..failure },
+                _ => failure,
+            }),
+        }
+    }
+
+    async fn quick_read(&self, read: &Read, url: &Url) -> Event {
+        let (began, terms) = (self.context.now(), self.lease().charter.terms);
+        let deadline = terms.start_by - terms.max_ms / METER_SHARE;
+        let in_session = matches!(self.lease().charter.job, Job::Read { in_session: true, .. });
+        let reading = async {
+            if in_session {
+                self.read_in_session(read, url, deadline).await
+            } else {
+                self.read_by_provider(read, url, deadline).await
+            }
+        };
+        let timeout = || Failure::timeout(read.spec().kind, terms.max_ms, Recovery::Retry);
+        let (result, reported_ms) =
+            self.context.runtime().before(deadline, reading).await.unwrap_or_else(|| (Err(timeout()), None));
+        let used_ms = match (&result, reported_ms) {
+            (Err(failure), None | Some(0)) if matches!(failure.cause, Cause::Timeout { .. }) => {
+                return Event::Failed(timeout());
+            }
+            (Err(failure), None | Some(0)) => return Event::Failed(failure.clone()),
+            (_, reported_ms) => reported_ms.unwrap_or(self.context.now().saturating_sub(began)),
+        };
+        self.outcome.replace(Some(result.map(|output| Parcel::of(&output).json)));
+        Event::Read { used_ms }
+    }
+
+    async fn read_in_session(
+        &self,
+        read: &Read,
+        url: &Url,
+        deadline: Millis,
+    ) -> (Result<Output, Failure>, Option<Millis>) {
+        let reading = async {
+            let driver = self.linked_driver().await;
+            self.navigate(&*driver, url, None, deadline).await?;
+            match (driver.read(read, url).await?, read, &self.context.host.model) {
+                (Output::Markdown(page), Read::Extract(extract), Some(model)) => {
+                    provider::extract(&**model, &extract.prompt, page).await.map(Output::Extract)
+                }
+                (output, ..) => Ok(output),
+            }
+        };
+        (reading.await, None)
+    }
+
+    async fn read_by_provider(
+        &self,
+        read: &Read,
+        url: &Url,
+        deadline: Millis,
+    ) -> (Result<Output, Failure>, Option<Millis>) {
+        let Some(quick_reads) = &self.context.host.quick_reads else {
+            return (Err(self.provider_failure(ProviderError::Unreachable)), None);
+        };
+        let QuickRead { result, browser_ms, visited } = loop {
+            let answer = quick_reads.read(read, url, deadline.saturating_sub(self.context.now())).await;
+            match answer.result {
+                Err(ProviderError::Throttled { retry_after: Some(wait) }) if self.context.now() + wait < deadline => {
+                    self.context.runtime().sleep(wait.max(100)).await;
+                }
+                _ => break answer,
+            }
+        };
+        let checked = async {
+            let output = result.map_err(|error| self.provider_failure(error))?;
+            // Redirects are known only now, and the host lists may have been tightened meanwhile.
+            let has_lists = !self.lease().charter.rules.combined().is_empty();
+            for place in visited
+                .iter()
+                .map(String::as_str)
+                .chain([url.as_str()])
+                .filter(|&place| has_lists || place != url.as_str())
+            {
+                let rules = self.lease().charter.rules.combined();
+                self.context.admit(place, rules, &*self.context.host.resolver).await?;
+            }
+            Ok(output)
+        };
+        (checked.await, browser_ms)
+    }
+}

@@ -1,0 +1,32 @@
+//! The service: its doors, and the objects that carry out what the lease, team and gate machines decide.
+
+mod admin;
+mod budget;
+mod chores;
+mod commission;
+mod context;
+mod door;
+mod gate;
+mod host;
+mod hub;
+mod id;
+mod in_process;
+mod lease;
+mod meter;
+mod object;
+mod pace;
+mod records;
+mod registry;
+mod team;
+
+pub use budget::{Budget, Share};
+pub use door::{Browser, Features, Grants};
+pub use gate::GateCounters;
+pub use host::{Attach, BrowserHost, BrowserLimits};
+pub use hub::Hub;
+pub use in_process::create_browser;
+pub use meter::{BrowserEvent, BrowserMeter, Charge, EventKind, MeterError};
+pub use object::{Class, Object};
+pub use pace::Pace;
+pub use registry::{Address, Parcel, Registry, Reply, Unreached};
+pub use team::{Counters, LeaseSummary, PageQuery, TeamSettings, Trail, Usage};

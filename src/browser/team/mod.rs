@@ -1,0 +1,186 @@
+//! The object around a team. It alone calls the meter.
+
+mod admission;
+mod errands;
+mod ledger;
+mod memos;
+mod views;
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+pub use admission::{Brief, Claim};
+pub use ledger::{PageQuery, Trail, Usage};
+pub use views::{Counters, LeaseSummary, TeamSettings};
+
+use super::chores::Chores;
+use super::context::Context;
+use super::object::Resident;
+use super::records::Records;
+use super::{Parcel, Reply};
+use crate::lease::TeamRules;
+use crate::operation::{Ending, ExecutionId, Failure, Note, Recovery};
+use crate::port::{Millis, Signal};
+use crate::team::{Application, Chore, Entry, Event, SettingsChange, Setup, Team};
+
+/// Chores retry by themselves. For them, the alarm only revives an object that died meanwhile.
+const REVIVAL_MS: Millis = 30_000;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Message {
+    /// What a caller must know before it asks for a slot.
+    Brief {
+        claim: Option<Claim>,
+    },
+    Admit {
+        application: Application,
+        queue_until: Millis,
+    },
+    Start {
+        id: ExecutionId,
+    },
+    /// With `void_until`, an `Admit` for this execution may yet arrive, and must be refused.
+    Tell {
+        id: ExecutionId,
+        notes: Vec<Note>,
+        ending: Option<Ending>,
+        void_until: Option<Millis>,
+    },
+    Configure {
+        change: SettingsChange,
+    },
+    Settings,
+    Leases,
+    Counters,
+    Usage {
+        query: PageQuery,
+    },
+    Trail {
+        query: PageQuery,
+    },
+}
+
+pub struct TeamObject {
+    context: Rc<Context>,
+    records: Rc<Records>,
+    team: RefCell<Team>,
+    chores: Chores<Chore>,
+    queue: admission::Queue,
+    /// Executions whose hold the Hub refused, until their lease has been told.
+    denied: RefCell<BTreeSet<ExecutionId>>,
+    changed: Signal,
+}
+
+impl TeamObject {
+    pub fn load(context: Rc<Context>, records: Rc<Records>) -> Rc<Self> {
+        let setup =
+            Setup { default_cap: context.limits.max_concurrent_per_team, has_hub: context.host.meter.is_some() };
+        let team = RefCell::new(ledger::load(&records, setup));
+        let (queue, denied, changed) = Default::default();
+        let object = Rc::new(Self { context, records, team, chores: Chores::new(), queue, denied, changed });
+        object.step(Event::Woke);
+        memos::sweep(&object.records, object.context.now());
+        object
+    }
+
+    fn step(self: &Rc<Self>, event: Event) {
+        let now = self.context.now();
+        let mut team = self.team.borrow_mut();
+        let before = (team.books.clone(), team.notices.clone());
+        let entries = team.step(event, now);
+        self.records.write(ledger::writes(&before, &team, &entries));
+        entries.iter().for_each(|entry| self.take_note(entry));
+
+        let mut chores = team.chores(now);
+        let revival = (!chores.is_empty()).then_some(now + REVIVAL_MS);
+        if let Some(at) = team.wake_at(now).into_iter().chain(revival).min() {
+            self.records.wake_by(at);
+        }
+        if self.records.is_broken() {
+            chores.clear();
+        }
+        self.chores.keep(chores, self.context.runtime(), |chore| {
+            let this = self.clone();
+            Box::pin(async move {
+                let event = this.run(&chore).await;
+                this.chores.finished(&chore);
+                this.step(event);
+            })
+        });
+        self.changed.notify();
+    }
+
+    fn take_note(&self, entry: &Entry) {
+        match entry {
+            Entry::Struck(execution) if execution.ending.is_none() => {
+                self.denied.borrow_mut().insert(execution.execution_id.clone());
+            }
+            Entry::Finished(execution) => (self.context.host.log)(json!({
+                "event": execution.state(),
+                "teamId": execution.owner.team_id,
+                "executionId": execution.execution_id,
+                "kind": execution.kind,
+                "usedMs": execution.settled_ms(),
+                "reason": execution.ending.map(|ending| ending.reason),
+            })),
+            _ => {}
+        }
+    }
+
+    fn rules(&self) -> TeamRules {
+        let settings = &self.team.borrow().books.settings;
+        TeamRules { hosts: settings.host_rules(), revision: settings.rules_revision }
+    }
+
+    /// Answers once every open lease is bound by the new host lists.
+    async fn configure(self: &Rc<Self>, change: SettingsChange) -> Result<TeamSettings, Failure> {
+        let settings = self.team.borrow().books.settings.changed(change)?;
+        self.context.host.sessions.check(&settings.host_rules())?;
+        let revision = settings.rules_revision;
+        self.step(Event::Configure(settings));
+        let view = self.settings();
+        let bound = || {
+            self.team.borrow().running().all(|execution| execution.rules_revision >= revision).then_some(view.clone())
+        };
+        self.context.patiently(self.changed.until(bound)).await.ok_or_else(|| {
+            let message = "The settings are saved, but an open lease has not yet confirmed its new host lists. \
+                It is still being asked. Send the change again to wait for it.";
+            Failure::upstream("settings", None, Recovery::Retry, message)
+        })
+    }
+}
+
+#[async_trait(?Send)]
+impl Resident for TeamObject {
+    async fn receive(self: Rc<Self>, parcel: Parcel) -> Reply {
+        Ok(match parcel.read()? {
+            Message::Brief { claim } => Parcel::of(&self.brief(claim)?),
+            Message::Admit { application, queue_until } => Parcel::of(&self.admit(application, queue_until).await?),
+            Message::Start { id } => Parcel::of(&self.start(id).await?),
+            Message::Tell { id, notes, ending, void_until } => {
+                if let Some(until) = void_until {
+                    self.void(&id, until);
+                }
+                self.step(Event::Tell { id, notes, ending });
+                Parcel::of(&())
+            }
+            Message::Configure { change } => Parcel::of(&self.configure(change).await?),
+            Message::Settings => Parcel::of(&self.settings()),
+            Message::Leases => Parcel::of(&self.leases()),
+            Message::Counters => Parcel::of(&self.counters()),
+            Message::Usage { query } => Parcel::of(&ledger::usage(&self.records, &self.team.borrow(), &query)?),
+            Message::Trail { query } => Parcel::of(&ledger::trail(&self.records, &query)?),
+        })
+    }
+
+    fn tick(self: Rc<Self>) {
+        self.step(Event::Tick);
+        memos::sweep(&self.records, self.context.now());
+    }
+}

@@ -1,0 +1,268 @@
+//! The life of one execution: a lease, or a Quick Read.
+//!
+//! [`Lease::step`] takes an event and the time, and gives every chore that is now owed. Chores follow from the state
+//! alone, so an object that restarts at any point picks up exactly where its stored state says it was.
+
+mod clock;
+mod custody;
+mod rules;
+mod step;
+
+use serde::{Deserialize, Serialize};
+
+pub use clock::{KEEP_ALIVE_MS, LINK_MS, MEMORY_MS, TEARDOWN_MS, Terms};
+pub use custody::Custody;
+pub use rules::{Rules, TeamRules};
+pub use step::Event;
+
+use crate::egress::HostRules;
+use crate::operation::{Ending, ExecutionId, Failure, LeaseId, LeaseOwner, LeaseStatus, Note, PageOptions, Readiness};
+use crate::port::Millis;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Lease {
+    pub charter: Charter,
+    pub phase: Phase,
+    pub browser: Browser,
+    pub custody: Custody,
+    /// Whether the team may have an execution for us that it does not know has ended.
+    pub slot: bool,
+    /// Whether a request for that slot may still be on its way.
+    pub admission_in_doubt: bool,
+    /// Whether the launch gate may be counting us.
+    pub permit: bool,
+    /// Whether files or results are stored beside this record.
+    pub holds_data: bool,
+    /// The next generation of refs, which has never been used.
+    pub generation: u32,
+    /// How many times it has been handed back.
+    pub turn: u32,
+    pub untold: Vec<Note>,
+    notes: u32,
+    started_at: Option<Millis>,
+    /// What a Quick Read took.
+    read_ms: Millis,
+    last_used: Millis,
+    last_alive: Millis,
+    next_beat: Millis,
+    #[serde(skip)]
+    pub linked: bool,
+    #[serde(skip)]
+    calls: u32,
+    /// Why it failed to open. It may quote a URL, and only a waiting caller needs it.
+    #[serde(skip)]
+    pub failure: Option<Failure>,
+}
+
+/// What was asked for, and on what terms.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Charter {
+    pub id: LeaseId,
+    pub execution_id: ExecutionId,
+    pub owner: LeaseOwner,
+    pub job: Job,
+    pub terms: Terms,
+    pub rules: Rules,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Job {
+    Browse {
+        page: PageOptions,
+        /// With an idempotency key, the caller may come back for it.
+        keyed: bool,
+    },
+    Read {
+        kind: String,
+        in_session: bool,
+    },
+}
+
+/// In order. A Quick Read visits before it starts, so that one that fails can still be released.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Phase {
+    Admitting,
+    AtGate { not_before: Millis },
+    Launching,
+    Connecting,
+    Starting,
+    Visiting,
+    Open,
+    Ended { ending: Ending, was_open: bool },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Browser {
+    None,
+    Requested {
+        rules: HostRules,
+    },
+    Known {
+        session_id: String,
+        /// What the provider enforces, and what it was last asked to.
+        enforced: HostRules,
+        asked: HostRules,
+    },
+    /// One may exist that we cannot close. It ends by itself.
+    Stray {
+        until: Millis,
+    },
+}
+
+/// Work that the state calls for. One that is no longer called for is dropped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Chore {
+    Admit,
+    PassGate,
+    Create,
+    Connect,
+    /// Waits for the socket to close.
+    Watch,
+    Start,
+    /// The first navigation, or the Quick Read.
+    Visit,
+    Restrict,
+    Beat,
+    TellTeam,
+    TearDown,
+    LeaveGate,
+    Purge,
+    Forget,
+}
+
+impl Lease {
+    pub fn new(charter: Charter, now: Millis) -> Self {
+        Self {
+            next_beat: now + charter.terms.beat_ms(),
+            charter,
+            phase: Phase::Admitting,
+            browser: Browser::None,
+            custody: Custody::Agent,
+            slot: true,
+            admission_in_doubt: true,
+            permit: false,
+            holds_data: false,
+            generation: 0,
+            turn: 0,
+            untold: Vec::new(),
+            notes: 0,
+            started_at: None,
+            read_ms: 0,
+            last_used: now,
+            last_alive: now,
+            linked: false,
+            calls: 0,
+            failure: None,
+        }
+    }
+
+    pub fn chores(&self, now: Millis) -> Vec<Chore> {
+        let ended = self.ending().is_some();
+        let known = self.session_id().is_some();
+        let creating = matches!(self.browser, Browser::Requested { .. });
+        let owed = [
+            (Chore::Admit, self.phase == Phase::Admitting),
+            (Chore::PassGate, matches!(self.phase, Phase::AtGate { .. })),
+            // It outlives an ending, or we would never learn which browser to close.
+            (Chore::Create, creating),
+            (Chore::Connect, !ended && known && !self.linked),
+            (Chore::Watch, self.linked),
+            (Chore::Start, self.phase == Phase::Starting),
+            (Chore::Visit, self.phase == Phase::Visiting),
+            (Chore::Restrict, !ended && !self.rules_are_in_force()),
+            (Chore::Beat, !ended && self.linked && now >= self.next_beat),
+            (Chore::TellTeam, self.slot && (ended || !self.untold.is_empty())),
+            (Chore::TearDown, ended && known),
+            (Chore::LeaveGate, ended && self.permit && !known && !creating),
+            (Chore::Purge, self.purge_at().is_some_and(|at| now >= at)),
+            (Chore::Forget, self.forget_at().is_some_and(|at| now >= at)),
+        ];
+        owed.into_iter().filter_map(|(chore, owed)| owed.then_some(chore)).collect()
+    }
+
+    pub fn ending(&self) -> Option<Ending> {
+        match self.phase {
+            Phase::Ended { ending, .. } => Some(ending),
+            _ => None,
+        }
+    }
+
+    /// Whether its id has been given to its owner, or is about to be.
+    pub fn was_opened(&self) -> bool {
+        matches!(self.phase, Phase::Open | Phase::Ended { was_open: true, .. })
+    }
+
+    pub fn session_id(&self) -> Option<&str> {
+        match &self.browser {
+            Browser::Known { session_id, .. } => Some(session_id),
+            _ => None,
+        }
+    }
+
+    pub fn has_browser(&self) -> bool {
+        matches!(self.browser, Browser::Requested { .. } | Browser::Known { .. })
+    }
+
+    pub fn rules_are_in_force(&self) -> bool {
+        match &self.browser {
+            Browser::Known { asked, .. } => *asked == self.charter.rules.combined(),
+            _ => true,
+        }
+    }
+
+    /// Why nobody can use it any longer, for someone who is entitled to know.
+    pub fn check_open(&self) -> Result<(), Failure> {
+        let not_found = || Failure::lease_not_found(&self.charter.id);
+        match self.phase {
+            Phase::Open => Ok(()),
+            Phase::Ended { ending, was_open: true } => {
+                let why = ending.reason.explanation();
+                Err(not_found().with_message(format!("This lease has ended: {why}. Open a new one.")))
+            }
+            _ => Err(not_found()),
+        }
+    }
+
+    pub fn status(&self) -> LeaseStatus {
+        let ending = self.ending();
+        LeaseStatus {
+            lease_id: self.charter.id.clone(),
+            state: match self.phase {
+                Phase::Ended { .. } => Readiness::Ended,
+                Phase::Open if self.linked => Readiness::Ready,
+                Phase::Open => Readiness::Reconnecting,
+                _ => Readiness::Opening,
+            },
+            control: self.custody.control(),
+            selected_tab_id: None,
+            started_at: self.started_at,
+            expires_at: self.expires_at().filter(|_| ending.is_none()),
+            idle_at: self.idle_at(),
+            ended_at: ending.map(|ending| ending.at),
+            end_reason: ending.map(|ending| ending.reason),
+        }
+    }
+
+    fn is_read(&self) -> bool {
+        matches!(self.charter.job, Job::Read { .. })
+    }
+
+    pub fn is_keyed(&self) -> bool {
+        matches!(self.charter.job, Job::Browse { keyed: true, .. })
+    }
+}
+
+impl Job {
+    /// The operation that asked for it.
+    pub fn operation(&self) -> &str {
+        match self {
+            Self::Browse { .. } => "open",
+            Self::Read { kind, .. } => kind,
+        }
+    }
+}

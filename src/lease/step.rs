@@ -1,0 +1,259 @@
+//! How each event moves a lease on.
+
+use super::{Browser, Chore, Custody, Job, KEEP_ALIVE_MS, Lease, Phase, TeamRules};
+use crate::egress::{HostList, HostRules};
+use crate::operation::{EndReason, Failure, Name};
+use crate::port::Millis;
+
+#[derive(Debug, Clone)]
+pub enum Event {
+    /// The record has just been loaded: whatever was under way died with the object.
+    Woke,
+    Tick,
+
+    /// The team's answer. `in_doubt` if there was none. It is asked only once, so that nothing is held twice.
+    Admission {
+        verdict: Result<(), Failure>,
+        in_doubt: bool,
+    },
+    PassedGate,
+    Created {
+        session_id: String,
+    },
+    Throttled {
+        until: Millis,
+    },
+    NotCreated {
+        failure: Failure,
+        may_exist: bool,
+    },
+    GenerationUsed,
+    Linked,
+    /// The socket closed just now, or (`silent`) was found to have stopped answering.
+    Unlinked {
+        silent: bool,
+    },
+    Lost(Failure),
+    Started,
+    Visited,
+    /// A Quick Read has run, and is to be billed for this long.
+    Read {
+        used_ms: Millis,
+    },
+    Failed(Failure),
+    Alive,
+
+    TeamRules(TeamRules),
+    TokenRules(HostList),
+    Restricted {
+        rules: HostRules,
+        applied: bool,
+    },
+    Handoff {
+        reason: Option<String>,
+    },
+    MemberActs(Name),
+    Resume(Name),
+    Stored,
+
+    End(EndReason),
+    Told {
+        up_to_note: u32,
+        ending: bool,
+    },
+    TornDown {
+        confirmed: bool,
+    },
+    LeftGate,
+    Purged,
+}
+
+impl Lease {
+    /// The state must be stored before the chores run.
+    pub fn step(&mut self, event: Event, now: Millis) -> Vec<Chore> {
+        if let Event::Woke = event {
+            self.wake(now);
+        }
+        // A deadline that has passed came first, however late we learn of it.
+        self.expire(now);
+        self.apply(event, now);
+        self.chores(now)
+    }
+
+    fn apply(&mut self, event: Event, now: Millis) {
+        let ended = self.ending().is_some();
+        match event {
+            Event::Woke | Event::Tick => {}
+
+            Event::Admission { verdict, in_doubt } => {
+                self.admission_in_doubt = in_doubt;
+                match verdict {
+                    Ok(()) if self.phase == Phase::Admitting => self.after_admission(now),
+                    Ok(()) => {}
+                    Err(failure) => {
+                        self.slot = in_doubt;
+                        self.fail(failure, now);
+                    }
+                }
+            }
+            Event::PassedGate if matches!(self.phase, Phase::AtGate { .. }) => self.launch(),
+            Event::Created { session_id } => {
+                if let Browser::Requested { rules } = std::mem::replace(&mut self.browser, Browser::None) {
+                    self.browser = Browser::Known { session_id, enforced: rules.clone(), asked: rules };
+                }
+                self.last_alive = now;
+                self.advance(Phase::Launching, Phase::Connecting);
+            }
+            Event::Throttled { until } => {
+                self.browser = Browser::None;
+                self.advance(Phase::Launching, Phase::AtGate { not_before: until });
+            }
+            Event::NotCreated { failure, may_exist } => {
+                self.browser = if may_exist { Browser::Stray { until: now + KEEP_ALIVE_MS } } else { Browser::None };
+                self.fail(failure, now);
+            }
+            Event::GenerationUsed => self.generation += 1,
+            Event::Linked if !ended => {
+                self.linked = true;
+                self.note_alive(now);
+                self.advance(Phase::Connecting, if self.is_read() { Phase::Visiting } else { Phase::Starting });
+            }
+            Event::Unlinked { silent } => {
+                if self.linked && !silent {
+                    self.last_alive = now;
+                }
+                self.linked = false;
+            }
+            Event::Lost(_) if self.phase == Phase::Open => self.end(EndReason::BrowserLost, now),
+            Event::Lost(failure) | Event::Failed(failure) => self.fail(failure, now),
+            Event::Started if self.phase == Phase::Starting && self.is_read() => self.end(EndReason::Read, now),
+            Event::Started if self.phase == Phase::Starting => {
+                self.started_at = Some(now);
+                self.phase = Phase::Visiting;
+            }
+            Event::Visited if self.phase == Phase::Visiting => {
+                self.phase = Phase::Open;
+                self.last_used = now;
+            }
+            Event::Read { used_ms } if self.phase == Phase::Visiting => {
+                self.read_ms = used_ms;
+                self.phase = Phase::Starting;
+            }
+            Event::Alive => self.note_alive(now),
+
+            Event::TeamRules(rules) if rules.revision > self.charter.rules.team.revision => {
+                self.charter.rules.team = rules;
+            }
+            Event::TokenRules(hosts) => self.charter.rules.tokens.push(hosts),
+            Event::Restricted { rules, applied } => self.restricted(rules, applied, now),
+            Event::Handoff { reason } => self.hand_off(reason, now),
+            Event::MemberActs(member_id) => self.take_control(member_id, now),
+            Event::Resume(member_id) if self.check_member_may_drive(&member_id).is_ok() => {
+                self.hand_back(Some(member_id), now);
+            }
+            Event::Stored => self.holds_data = true,
+
+            Event::End(reason) => self.end(reason, now),
+            Event::Told { up_to_note, ending } => {
+                self.untold.retain(|note| note.number > up_to_note);
+                self.slot &= !ending;
+            }
+            Event::TornDown { confirmed: true } => self.browser = Browser::None,
+            Event::TornDown { confirmed: false } => self.browser = Browser::Stray { until: now + KEEP_ALIVE_MS },
+            Event::LeftGate => self.permit = false,
+            Event::Purged => self.holds_data = false,
+
+            // News that the lease has outrun.
+            Event::PassedGate
+            | Event::Linked
+            | Event::Started
+            | Event::Visited
+            | Event::Read { .. }
+            | Event::TeamRules(_)
+            | Event::Resume(_) => {}
+        }
+    }
+
+    fn wake(&mut self, now: Millis) {
+        // Calls since the last beat were never stored. Assume the latest that there can have been.
+        self.last_used = self.last_used.max(now.min(self.next_beat));
+        if let Browser::Requested { .. } = self.browser {
+            self.browser = Browser::Stray { until: now + KEEP_ALIVE_MS };
+        }
+        match self.phase {
+            Phase::Open | Phase::Ended { .. } => {}
+            // It may be billed by now, and its caller will be back with the key. The navigation is not repeated.
+            Phase::Visiting if self.is_keyed() => self.phase = Phase::Open,
+            Phase::Starting if self.is_keyed() => {}
+            _ => self.end(EndReason::Interrupted, now),
+        }
+    }
+
+    fn expire(&mut self, now: Millis) {
+        let in_time = |until: &Millis| *until <= now && self.expires_at().is_none_or(|end| *until < end);
+        if let Some(until) = self.custody.until().filter(in_time) {
+            self.hand_back(None, until);
+        }
+        if let Some((at, reason)) = self.deadline().filter(|(at, _)| *at <= now) {
+            self.end(reason, at);
+        }
+    }
+
+    fn after_admission(&mut self, now: Millis) {
+        match self.charter.job {
+            Job::Read { in_session: false, .. } => self.phase = Phase::Visiting,
+            _ if self.charter.terms.gated => {
+                self.permit = true;
+                self.phase = Phase::AtGate { not_before: now };
+            }
+            _ => self.launch(),
+        }
+    }
+
+    fn launch(&mut self) {
+        self.phase = Phase::Launching;
+        self.browser = Browser::Requested { rules: self.charter.rules.combined() };
+    }
+
+    fn advance(&mut self, from: Phase, to: Phase) {
+        if self.phase == from {
+            self.phase = to;
+        }
+    }
+
+    fn note_alive(&mut self, now: Millis) {
+        self.last_alive = now;
+        self.next_beat = now + self.charter.terms.beat_ms();
+        if self.calls > 0 {
+            self.last_used = now;
+        }
+    }
+
+    fn restricted(&mut self, rules: HostRules, applied: bool, now: Millis) {
+        let Browser::Known { enforced, asked, .. } = &mut self.browser else { return };
+        if applied {
+            enforced.clone_from(&rules);
+        }
+        let is_safe = applied || enforced.is_within(&rules);
+        *asked = rules;
+        if !is_safe {
+            self.end(EndReason::RulesTightened, now);
+        }
+    }
+
+    fn fail(&mut self, failure: Failure, now: Millis) {
+        if self.ending().is_none() {
+            self.failure = Some(failure);
+            self.end(EndReason::Failed, now);
+        }
+    }
+
+    /// The first ending wins.
+    fn end(&mut self, reason: EndReason, at: Millis) {
+        if self.ending().is_none() {
+            self.phase = Phase::Ended { ending: self.ending_at(at, reason), was_open: self.phase == Phase::Open };
+            self.custody = Custody::Agent;
+            self.linked = false;
+        }
+    }
+}

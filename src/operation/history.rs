@@ -1,0 +1,96 @@
+//! What can happen to a lease, in the words that its owner, its team and the Hub are told.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Name;
+
+/// Who may drive a lease.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Control {
+    #[default]
+    Agent,
+    /// Nobody: the agent has asked for a person.
+    Requested,
+    Member,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EndReason {
+    Closed,
+    Idle,
+    Lifetime,
+    Admin,
+    BrowserLost,
+    RulesTightened,
+    Failed,
+    Aborted,
+    Interrupted,
+    Read,
+    Silent,
+}
+
+impl EndReason {
+    /// Completes "This lease has ended: ".
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::Closed => "it was closed",
+            Self::Idle => "it went unused for too long",
+            Self::Lifetime => "it reached its longest allowed life",
+            Self::Admin => "an admin ended it",
+            Self::BrowserLost => "its browser was lost",
+            Self::RulesTightened => "its host lists were tightened, and its browser could not follow",
+            Self::Failed => "it failed to open",
+            Self::Aborted => "its caller gave up",
+            Self::Interrupted => "the service restarted while it was opening",
+            Self::Read => "its page was read",
+            Self::Silent => "it stopped answering",
+        }
+    }
+
+    /// Whether the service ended it, with nobody asking.
+    pub fn is_reaping(self) -> bool {
+        matches!(self, Self::Idle | Self::Lifetime | Self::BrowserLost | Self::RulesTightened | Self::Silent)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ending {
+    pub at: u64,
+    pub reason: EndReason,
+    /// What to bill, if the execution started.
+    pub used_ms: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum Happening {
+    Opened,
+    Handoff {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reason: Option<String>,
+    },
+    Takeover {
+        member_id: Name,
+    },
+    /// With no member, their time ran out.
+    Handback {
+        member_id: Option<Name>,
+    },
+    Ended {
+        reason: EndReason,
+    },
+}
+
+/// A happening on its way from a lease to its team.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    /// Counts from 1 in each lease, so that a repeat is recognised.
+    pub number: u32,
+    pub at: u64,
+    #[serde(flatten)]
+    pub what: Happening,
+}

@@ -1,0 +1,106 @@
+//! The outside services, each behind a trait that a host may implement in its own way.
+
+mod chromium;
+mod doh;
+mod model;
+mod quick_actions;
+mod service;
+mod session_api;
+
+use async_trait::async_trait;
+use url::Url;
+
+pub use chromium::BareChromium;
+pub use doh::DohResolver;
+pub use model::{ChatCompletions, Model, extract};
+pub use quick_actions::QuickActions;
+pub use service::Service;
+pub use session_api::SessionApi;
+
+use crate::egress::HostRules;
+use crate::operation::{Failure, Output, ProviderState, Read, Recovery};
+use crate::page::Link;
+use crate::port::{HttpError, Millis};
+
+/// Where browsers come from. The steps are separate so that a session's id is stored before anything else can fail.
+#[async_trait(?Send)]
+pub trait BrowserSessions {
+    /// Refuses host lists that this provider could not enforce.
+    fn check(&self, rules: &HostRules) -> Result<(), Failure>;
+    /// Gives the session's id. The browser should end by itself after `keep_alive` with no command.
+    async fn create(&self, rules: &HostRules, keep_alive: Millis) -> Result<String, ProviderError>;
+    async fn connect(&self, session_id: &str) -> Result<Link, ProviderError>;
+    /// Replaces a session's host lists. `Ok(false)` if they were fixed when it was created.
+    async fn restrict(&self, session_id: &str, rules: &HostRules) -> Result<bool, ProviderError>;
+    /// Safe to repeat. A session that is unknown is closed.
+    async fn close(&self, session_id: &str) -> Result<ProviderState, ProviderError>;
+}
+
+/// A provider's own way to read a page with no session.
+#[async_trait(?Send)]
+pub trait QuickReads {
+    async fn read(&self, read: &Read, url: &Url, timeout: Millis) -> QuickRead;
+}
+
+pub struct QuickRead {
+    pub result: Result<Output, ProviderError>,
+    /// The browser time that the provider will charge for.
+    pub browser_ms: Option<Millis>,
+    /// Where redirects led. The result is withheld unless the policy admits them all.
+    pub visited: Vec<String>,
+}
+
+/// Holds no provider's words, which can quote URLs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum ProviderError {
+    #[error("no longer has this browser")]
+    Gone,
+    #[error("is at its limits")]
+    Throttled { retry_after: Option<Millis> },
+    #[error("answered with status {0}")]
+    Refused(u16),
+    #[error("could not be reached")]
+    Unreachable,
+    #[error("sent an answer that is malformed or too large")]
+    Malformed,
+}
+
+impl From<HttpError> for ProviderError {
+    fn from(error: HttpError) -> Self {
+        match error {
+            HttpError::Unreachable => Self::Unreachable,
+            HttpError::TooLarge => Self::Malformed,
+        }
+    }
+}
+
+impl ProviderError {
+    /// Whether the request may have been carried out all the same.
+    pub fn leaves_doubt(self) -> bool {
+        matches!(self, Self::Unreachable | Self::Malformed | Self::Refused(408 | 500 | 502 | 504..))
+    }
+
+    /// For events and logs.
+    pub fn code(self) -> String {
+        match self {
+            Self::Gone => "gone".into(),
+            Self::Throttled { .. } => "status_429".into(),
+            Self::Refused(status) => format!("status_{status}"),
+            Self::Unreachable => "unreachable".into(),
+            Self::Malformed => "malformed".into(),
+        }
+    }
+
+    /// `who` is the subject of the message, such as "The browser provider".
+    pub fn failure(self, who: &str, op: &str) -> Failure {
+        let (status, recovery, advice) = match self {
+            Self::Throttled { .. } => (Some(429), Recovery::Wait, "Try again later."),
+            Self::Refused(status @ (401 | 403)) => (Some(status), Recovery::None, "The operator must check its key."),
+            Self::Refused(422) => (Some(422), Recovery::None, "The page did not load, or a selector is not valid."),
+            Self::Refused(status @ (408 | 500..)) => (Some(status), Recovery::Retry, "Try again."),
+            Self::Refused(status) => (Some(status), Recovery::None, "The same call will fail again."),
+            Self::Gone | Self::Unreachable | Self::Malformed => (None, Recovery::Retry, "Try again."),
+        };
+        Failure::upstream(op, status, recovery, format!("{who} {self}. {advice}"))
+    }
+}

@@ -1,0 +1,60 @@
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::egress::{HostList, HostRules};
+use crate::operation::{Failure, Whole};
+use crate::port::Millis;
+
+const MAX_CAP: u32 = 10_000;
+/// The greatest whole number that every JSON reader keeps exact.
+const MAX_CREDIT_MS: Millis = (1 << 53) - 1;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Settings {
+    pub max_concurrent: Option<u32>,
+    /// All credit ever granted.
+    pub credit_ms: Option<Millis>,
+    /// An empty list permits nothing. No list permits everything.
+    pub allow_hosts: Option<HostList>,
+    pub deny_hosts: HostList,
+    pub rules_revision: u64,
+}
+
+/// A field that is left out stays as it is, and one that is null goes back to its default.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct SettingsChange {
+    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub max_concurrent: Option<Option<Whole<0, MAX_CAP>>>,
+    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub credit_ms: Option<Option<Millis>>,
+    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub allow_hosts: Option<Option<HostList>>,
+    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub deny_hosts: Option<Option<HostList>>,
+}
+
+fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+impl Settings {
+    pub fn host_rules(&self) -> HostRules {
+        HostRules { allow: self.allow_hosts.iter().cloned().collect(), deny: self.deny_hosts.clone() }
+    }
+
+    pub fn changed(&self, change: SettingsChange) -> Result<Self, Failure> {
+        let mut next = Self {
+            max_concurrent: change.max_concurrent.map_or(self.max_concurrent, |cap| cap.map(Whole::get)),
+            credit_ms: change.credit_ms.unwrap_or(self.credit_ms),
+            allow_hosts: change.allow_hosts.unwrap_or_else(|| self.allow_hosts.clone()),
+            deny_hosts: change.deny_hosts.map_or_else(|| self.deny_hosts.clone(), Option::unwrap_or_default),
+            rules_revision: self.rules_revision,
+        };
+        if next.credit_ms > Some(MAX_CREDIT_MS) {
+            return Err(Failure::invalid(format!("Invalid settings: creditMs: must be at most {MAX_CREDIT_MS}")));
+        }
+        next.rules_revision += u64::from(next.host_rules() != self.host_rules());
+        Ok(next)
+    }
+}

@@ -1,0 +1,142 @@
+//! One request, and what is needed to answer it.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use js_sys::{ArrayBuffer, Date, Uint8Array};
+use percent_encoding::percent_decode_str;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use url::Url;
+use wasm_bindgen::prelude::*;
+use web_sys::Request;
+
+use super::caller::Caller;
+use super::token::{self, Key};
+use crate::browser::{Browser, BrowserHost, Share};
+use crate::operation::bounds::MAX_BODY_BYTES;
+use crate::operation::{Body, Failure, Fields, parse_fields, parse_json};
+use crate::port::Millis;
+use crate::worker::Deployment;
+use crate::worker::platform::body;
+use crate::worker::platform::js::settled;
+
+#[derive(Clone, Copy)]
+pub enum Trust {
+    Token,
+    Header,
+}
+
+pub struct Exchange {
+    pub request: Request,
+    pub url: Url,
+    pub deployment: Rc<Deployment>,
+    pub host: BrowserHost,
+    pub browser: Browser,
+    trust: Trust,
+    /// The memory that the body takes, for as long as the call lasts.
+    share: Cell<Option<Share>>,
+}
+
+impl Exchange {
+    pub fn new(request: Request, env: &JsValue, context: &JsValue, trust: Trust) -> Result<Self, JsError> {
+        let deployment = Deployment::of(env);
+        let host = deployment.host(context);
+        let browser = deployment.browser(host.clone());
+        Ok(Self { url: request.url().parse()?, request, deployment, host, browser, trust, share: Cell::default() })
+    }
+
+    pub fn now(&self) -> Millis {
+        self.host.runtime.now()
+    }
+
+    pub fn header(&self, name: &str) -> Option<String> {
+        self.request.headers().get(name).ok().flatten()
+    }
+
+    /// The current key first. With no secret, nothing can be signed or verified.
+    pub fn keys(&self) -> Result<Vec<Key>, Failure> {
+        match &self.deployment.secrets[..] {
+            [] => Err(Failure::unauthorized(
+                "No token is accepted until the operator sets OYSTER_SECRET, of 32 characters or more.",
+            )),
+            secrets => Ok(secrets.iter().map(|secret| Key::new(secret.as_bytes())).collect()),
+        }
+    }
+
+    pub fn caller(&self) -> Result<Caller, Failure> {
+        match self.trust {
+            Trust::Token => {
+                let (keys, header) = (self.keys()?, self.header("authorization").unwrap_or_default());
+                let (_, token) =
+                    header.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(
+                        || Failure::unauthorized("Send a token in the header `Authorization: Bearer <token>`."),
+                    )?;
+                token::verify(keys, token.trim(), self.now())
+            }
+            Trust::Header => {
+                let claims: Vec<u8> = percent_decode_str(&self.header("x-oyster-caller").unwrap_or_default()).collect();
+                parse_fields("caller", parse_json(&claims)?)
+            }
+        }
+    }
+
+    pub fn declared_length(&self) -> Option<u64> {
+        self.header("content-length")?.parse().ok()
+    }
+
+    pub fn stream(&self) -> Body {
+        body::from_stream(self.request.body())
+    }
+
+    pub async fn bytes(&self, caller: &Caller) -> Result<Vec<u8>, Failure> {
+        let declared = self.declared_length();
+        if declared > Some(MAX_BODY_BYTES as u64) {
+            return Err(Failure::body_too_large(MAX_BODY_BYTES as u64));
+        }
+        // A body of a known length is read in one piece, which is quicker.
+        let bytes = match declared {
+            Some(length) => {
+                self.draw(caller, length as usize)?;
+                let buffer: ArrayBuffer = settled(self.request.array_buffer()).await.or(Err(body::cut_off()))?;
+                Uint8Array::new(&buffer).to_vec()
+            }
+            None => self.stream().collect(MAX_BODY_BYTES).await?,
+        };
+        self.draw(caller, bytes.len()).and(Ok(bytes))
+    }
+
+    fn draw(&self, caller: &Caller, bytes: usize) -> Result<(), Failure> {
+        self.share.take();
+        if let Some(team_id) = caller.team_id() {
+            self.share.set(self.host.budget.draw(team_id, bytes, self.now())?);
+        }
+        Ok(())
+    }
+
+    /// No body at all counts as an empty object.
+    pub async fn fields(&self, caller: &Caller) -> Result<Fields, Failure> {
+        let bytes = self.bytes(caller).await?;
+        if bytes.trim_ascii().is_empty() { Ok(Fields::new()) } else { parse_json(&bytes) }
+    }
+
+    pub fn query<T: DeserializeOwned>(&self) -> Result<T, Failure> {
+        let pairs = self.url.query_pairs().filter(|(_, text)| !text.is_empty());
+        let fields = pairs.map(|(name, text)| {
+            let number = || text.trim().parse::<u64>().ok();
+            let value = match &*name {
+                "since" | "until" => number().or_else(|| instant(text.trim())).map(Value::from),
+                "limit" => number().map(Value::from),
+                _ => None,
+            };
+            (name.to_string(), value.unwrap_or_else(|| text.as_ref().into()))
+        });
+        parse_fields("query", fields.collect())
+    }
+}
+
+/// An ISO 8601 date or time. A `+` that was not escaped has become a space.
+fn instant(text: &str) -> Option<Millis> {
+    let at = Date::parse(&text.replace(' ', "+"));
+    (text.as_bytes().get(4) == Some(&b'-') && at >= 0.0).then_some(at as Millis)
+}

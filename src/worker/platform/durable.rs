@@ -1,0 +1,122 @@
+//! Both ends of a call to a Durable Object.
+//!
+//! Nothing promises that a caller's abort reaches an object, so each call has an id, and is aborted by a second call.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use futures::future::{AbortHandle, abortable};
+use wasm_bindgen::prelude::*;
+use web_sys::{Headers, Request, RequestInit, Response};
+
+use super::js::{Fetcher, property, settled};
+use super::{DurableStore, body, wire};
+use crate::browser::{Address, BrowserHost, BrowserLimits, Class, Object, Parcel, Registry, Reply, Unreached};
+use crate::port::Runtime;
+
+const ANSWERED: u16 = 200;
+const REFUSED: u16 = 409;
+const UNANSWERED: u16 = 503;
+
+#[wasm_bindgen]
+extern "C" {
+    type Namespace;
+    #[wasm_bindgen(method, catch, js_name = getByName)]
+    fn get_by_name(this: &Namespace, name: &str) -> Result<Fetcher, JsValue>;
+}
+
+/// Reaches the objects bound as `LEASES`, `TEAMS` and `GATE`.
+pub struct DurableRegistry {
+    env: JsValue,
+    runtime: Rc<dyn Runtime>,
+}
+
+impl DurableRegistry {
+    pub fn new(env: &JsValue, runtime: Rc<dyn Runtime>) -> Self {
+        Self { env: env.clone(), runtime }
+    }
+
+    async fn call(&self, to: &Address, parcel: Parcel) -> Result<Result<Reply, Unreached>, JsValue> {
+        // These names are where a deployment's state lives, so they never change.
+        let (binding, name) = match to {
+            Address::Lease { team_id, lease_id } => ("LEASES", format!("{}/{team_id}/{lease_id}", team_id.len())),
+            Address::Team(team_id) => ("TEAMS", team_id.to_string()),
+            Address::Gate => ("GATE", "gate".into()),
+        };
+        let stub = property(&self.env, binding).unwrap_or_default().unchecked_into::<Namespace>().get_by_name(&name)?;
+        let url = format!("https://object/{:x}", u128::from_be_bytes(self.runtime.random()));
+        let (init, (headers, body)) = (RequestInit::new(), wire::pack(parcel)?);
+        init.set_method("POST");
+        init.set_headers(&headers);
+        init.set_body(&body);
+
+        // Through the same stub, so that it cannot overtake the call.
+        let abort = scopeguard::guard((), |()| {
+            let init = RequestInit::new();
+            init.set_method("DELETE");
+            let aborting = stub.fetch(&url, &init);
+            self.runtime.spawn(Box::pin(async { _ = settled::<JsValue>(aborting).await }));
+        });
+        let response = settled::<Response>(stub.fetch(&url, &init)).await;
+        scopeguard::ScopeGuard::into_inner(abort);
+
+        let response = response?;
+        let parcel = wire::unpack(response.unchecked_ref()).await?;
+        Ok(match response.status() {
+            ANSWERED => Ok(Ok(parcel)),
+            REFUSED => serde_json::from_str(&parcel.json).map(Err).or(Err(Unreached)),
+            _ => Err(Unreached),
+        })
+    }
+}
+
+#[async_trait(?Send)]
+impl Registry for DurableRegistry {
+    async fn send(&self, to: &Address, parcel: Parcel) -> Result<Reply, Unreached> {
+        self.call(to, parcel).await.unwrap_or(Err(Unreached))
+    }
+}
+
+/// The inside of a Durable Object class: give it the class's `fetch` and `alarm`.
+pub struct DurableHost {
+    object: Object,
+    calls: RefCell<HashMap<String, AbortHandle>>,
+}
+
+impl DurableHost {
+    /// The host's runtime must be that of `state`.
+    pub fn new(class: Class, state: &JsValue, env: &JsValue, host: BrowserHost, limits: BrowserLimits) -> Self {
+        let registry = Rc::new(DurableRegistry::new(env, host.runtime.clone()));
+        let object = Object::new(class, Rc::new(DurableStore::new(state)), host, limits, registry);
+        Self { object, calls: RefCell::default() }
+    }
+
+    pub async fn fetch(&self, request: &Request) -> Result<Response, JsValue> {
+        let id = request.url();
+        if request.method() == "DELETE" {
+            self.calls.borrow().get(&id).iter().for_each(|call| call.abort());
+            return Response::new();
+        }
+        let (call, handle) = abortable(async {
+            self.object.receive(wire::unpack(request.unchecked_ref()).await.or(Err(Unreached))?).await
+        });
+        self.calls.borrow_mut().insert(id.clone(), handle);
+        let reply = call.await;
+        self.calls.borrow_mut().remove(&id);
+        match reply {
+            Ok(Ok(Ok(parcel))) => {
+                wire::pack(parcel).and_then(|(headers, body)| body::response(ANSWERED, &headers, &body))
+            }
+            Ok(Ok(Err(failure))) => {
+                body::response(REFUSED, &Headers::new()?, &serde_json::json!(failure).to_string().into())
+            }
+            _ => body::response(UNANSWERED, &Headers::new()?, &JsValue::NULL),
+        }
+    }
+
+    pub fn alarm(&self) {
+        self.object.alarm();
+    }
+}

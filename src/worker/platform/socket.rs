@@ -1,0 +1,56 @@
+use futures::StreamExt;
+use futures::channel::mpsc;
+use js_sys::JsString;
+use wasm_bindgen::prelude::*;
+
+use super::js::Listener;
+use crate::port::{Frame, MAX_FRAME_BYTES, Socket};
+
+const HEAD_UNITS: u32 = 256;
+
+#[wasm_bindgen]
+extern "C" {
+    #[derive(Clone)]
+    type WebSocket;
+    #[wasm_bindgen(method, catch)]
+    fn accept(this: &WebSocket) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn send(this: &WebSocket, text: &str) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn close(this: &WebSocket, code: u16) -> Result<(), JsValue>;
+
+    type Message;
+    #[wasm_bindgen(method, getter)]
+    fn data(this: &Message) -> JsValue;
+}
+
+pub fn accept(socket: JsValue) -> Result<Socket, JsValue> {
+    let socket: WebSocket = socket.unchecked_into();
+    // The reader runs after each message and before the next, so nothing piles up here.
+    let (sender, frames) = mpsc::unbounded();
+    let on_end = |event| {
+        let sender = sender.clone();
+        Listener::new(&socket, event, move |_| sender.close_channel())
+    };
+    let ends = [on_end("close")?, on_end("error")?];
+    let messages = Listener::new(&socket, "message", move |message| {
+        if let Some(text) = message.unchecked_into::<Message>().data().dyn_ref() {
+            let _ = sender.unbounded_send(frame(text));
+        }
+    })?;
+    socket.accept()?;
+    let open = scopeguard::guard((socket.clone(), ends, messages), |(socket, ..)| _ = socket.close(1000));
+    let frames = frames.inspect(move |_| {
+        let _held = &open;
+    });
+    Ok(Socket { send: Box::new(move |text| _ = socket.send(text)), frames: frames.boxed_local() })
+}
+
+/// The length is checked before the text is copied in.
+fn frame(text: &JsString) -> Frame {
+    if text.length() as usize > MAX_FRAME_BYTES {
+        Frame::TooLarge(text.slice(0, HEAD_UNITS).into())
+    } else {
+        Frame::Text(text.into())
+    }
+}
