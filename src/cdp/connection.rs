@@ -11,8 +11,8 @@ use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
 use futures::stream::{AbortHandle, abortable};
 use futures::{FutureExt, StreamExt};
-use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::Serialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::message::{Message, leading_id, mend_surrogates, result_of};

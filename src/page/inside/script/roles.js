@@ -36,14 +36,12 @@ export function isEditor(element) {
 export function controlRole(element) {
   const stated = statedRole(element);
   if (stated && CONTROL_ROLES.has(stated)) return stated;
-  const tag = plain(element).localName;
-  if (tag === 'input' && element instanceof HTMLInputElement) {
+  if (element instanceof HTMLInputElement) {
     const role = INPUT_ROLES.get(element.type) ?? 'textbox';
     return element.list && (role === 'textbox' || role === 'searchbox') ? 'combobox' : role;
   }
-  if (tag === 'select' && element instanceof HTMLSelectElement)
-    return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
-  switch (tag) {
+  if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
+  switch (plain(element).localName) {
     case 'a':
     case 'area':
       return element.hasAttribute('href') || element.hasAttribute('xlink:href') ? 'link' : undefined;
@@ -53,7 +51,7 @@ export function controlRole(element) {
     case 'textarea':
       return 'textbox';
     default:
-      return (attribute(element, 'contenteditable') !== null || tag === 'body') && isEditor(element)
+      return (attribute(element, 'contenteditable') !== null || element === document.body) && isEditor(element)
         ? 'textbox'
         : undefined;
   }
