@@ -32,8 +32,8 @@ impl Context {
     }
 
     /// Gives `None` if `work` outlasts our patience.
-    pub async fn patiently<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        self.runtime().within(PATIENCE_MS, work).await
+    pub fn patiently<T>(&self, work: impl Future<Output = T>) -> impl Future<Output = Option<T>> {
+        self.runtime().within(PATIENCE_MS, work)
     }
 
     /// Waits before an attempt: not at all before attempt 0, and ever longer after that.

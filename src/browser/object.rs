@@ -1,11 +1,9 @@
 //! One lease, team or gate, as a platform hosts it.
 
 use std::cell::RefCell;
-use std::pin::pin;
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use futures::future::{Either, select};
 use serde_json::json;
 
 use super::context::Context;
@@ -14,7 +12,7 @@ use super::lease::LeaseObject;
 use super::records::Records;
 use super::team::TeamObject;
 use super::{Address, BrowserHost, BrowserLimits, Parcel, Registry, Reply, Unreached};
-use crate::port::{Millis, Store};
+use crate::port::{Millis, Store, unless};
 
 /// When an object whose storage failed tries again.
 const RELOAD_MS: Millis = 30_000;
@@ -71,10 +69,7 @@ impl Object {
     /// Dropping the future aborts the call.
     pub async fn receive(&self, parcel: Parcel) -> Result<Reply, Unreached> {
         let Loaded { records, resident } = self.load();
-        match select(pin!(records.broken()), resident.receive(parcel)).await {
-            Either::Right((reply, _)) if !records.is_broken() => Ok(reply),
-            _ => Err(Unreached),
-        }
+        unless(records.broken(), resident.receive(parcel)).await.ok().filter(|_| !records.is_broken()).ok_or(Unreached)
     }
 
     /// The work that this starts goes on in the background.

@@ -1,5 +1,4 @@
-use std::pin::pin;
-
+use futures::FutureExt;
 use futures::future::{Either, LocalBoxFuture, select};
 
 /// A duration, or an instant since the Unix epoch, in milliseconds.
@@ -18,15 +17,24 @@ pub trait Runtime {
 
 impl dyn Runtime {
     /// Gives `None`, and drops `work`, if it takes longer than `duration`.
-    pub async fn within<T>(&self, duration: Millis, work: impl Future<Output = T>) -> Option<T> {
-        match select(pin!(work), self.sleep(duration)).await {
-            Either::Left((value, _)) => Some(value),
-            Either::Right(_) => None,
-        }
+    pub fn within<T>(&self, duration: Millis, work: impl Future<Output = T>) -> impl Future<Output = Option<T>> {
+        unless(self.sleep(duration), work).map(Result::ok)
     }
 
     /// Like [`Self::within`], up to an instant.
-    pub async fn before<T>(&self, deadline: Millis, work: impl Future<Output = T>) -> Option<T> {
-        self.within(deadline.saturating_sub(self.now()), work).await
+    pub fn before<T>(&self, deadline: Millis, work: impl Future<Output = T>) -> impl Future<Output = Option<T>> {
+        self.within(deadline.saturating_sub(self.now()), work)
     }
+}
+
+/// Runs `work`, and drops it if `stop` ends first.
+// An `async fn` would hold `work` twice over, and so double in size with each level of nesting.
+pub fn unless<T, S>(
+    stop: impl Future<Output = S>,
+    work: impl Future<Output = T>,
+) -> impl Future<Output = Result<T, S>> {
+    select(Box::pin(work), Box::pin(stop)).map(|first| match first {
+        Either::Left((value, _)) => Ok(value),
+        Either::Right((stopped, _)) => Err(stopped),
+    })
 }

@@ -1,10 +1,7 @@
 //! Calls on an open lease, from its agent or from the member who has taken it over.
 
 use std::cell::Cell;
-use std::pin::pin;
 use std::rc::Rc;
-
-use futures::future::{Either, select};
 
 use super::keeper;
 use super::runner::Runner;
@@ -13,7 +10,7 @@ use crate::browser::{Parcel, Reply, Unreached};
 use crate::lease::{Custody, Event, Lease};
 use crate::operation::{Effect, Failure, File, LeaseStatus, MemberAction, Name, Obstacle, Output, Recovery, Step};
 use crate::page::{Driver, Turn, Yield};
-use crate::port::Millis;
+use crate::port::{Millis, unless};
 
 const MAX_CALLS: u32 = 256;
 /// The driver keeps its own deadline, and can say more about why it passed. This is only the backstop.
@@ -141,9 +138,8 @@ impl Runner {
             if is_acting { self.lease().check_open().err() } else { (hand.may_drive)(&self.lease()).err() }
         });
         let running = driver.run(step, Turn { deadline, timeout_ms, may_run: &may_run });
-        match runtime.before(deadline + GRACE_MS, select(running, pin!(interruption))).await {
-            Some(Either::Left((result, _))) => result,
-            Some(Either::Right((failure, _))) => Err(failure),
+        match runtime.before(deadline + GRACE_MS, unless(interruption, running)).await {
+            Some(result) => result?,
             None => Err(Failure::timeout(spec.kind, timeout_ms, spec.effect.recovery())),
         }
     }

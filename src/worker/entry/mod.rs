@@ -8,16 +8,15 @@ mod objects;
 mod routes;
 mod token;
 
-use std::pin::pin;
-
-use futures::future::{Either, select};
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 use web_sys::Request;
 
+use self::answer::Answer;
 use self::exchange::{Exchange, Trust};
 use super::platform::js::{Lifetime, aborted};
+use crate::port::unless;
 
 /// The public door, where a token says who is calling.
 #[wasm_bindgen]
@@ -36,11 +35,8 @@ fn serve(request: Request, env: JsValue, context: JsValue, trust: Trust) -> Prom
     let response = future_to_promise(async move {
         let abort = aborted(request.signal());
         let exchange = Exchange::new(request, &env, &context, trust)?;
-        let response = match select(pin!(abort), pin!(routes::answer(&exchange))).await {
-            Either::Left(_) => answer::Answer::Abandoned,
-            Either::Right((answer, _)) => answer,
-        };
-        response.into_response().map(JsValue::from)
+        let answer = unless(abort, routes::answer(&exchange)).await.unwrap_or(Answer::Abandoned);
+        answer.into_response().map(JsValue::from)
     });
     // Otherwise a caller's going away would stop this code before it could pass the abort on.
     let _ = lifetime.wait_until(&response);
