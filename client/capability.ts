@@ -52,7 +52,7 @@ const placeSchema = zodSchema<ComputerPath>(computerPath);
 
 export function browserCapabilitySource(deps: CapabilityDeps): CapabilitySource {
   const { browser, quickReads, saveFile, readFile, requestHandoff } = deps;
-  const has = { quickReads, extract: browser.extract ?? quickReads, saveFile, requestHandoff };
+  const has = { quickReads, extract: browser.extract ?? true, saveFile, requestHandoff };
   return {
     module(sessionId) {
       const identity = deps.identity();
