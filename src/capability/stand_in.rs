@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Offer;
 use super::schema::into_fields;
 use crate::operation::{
-    AgentBrowserDoor, Body, Failure, File, Handoff, LeaseOwner, MarkdownResult, Operation, Output, Yields,
+    AgentBrowserDoor, Body, Failure, File, Handoff, LeaseId, LeaseOwner, MarkdownResult, Operation, Output, Yields,
 };
 
 pub const BYTES: &[u8] = b"\x89PNG pixels";
@@ -43,6 +43,10 @@ impl AgentBrowserDoor for Door {
     async fn handoff(&self, _: &LeaseOwner, handoff: Handoff) -> Result<(), Failure> {
         self.handoffs.borrow_mut().push(handoff);
         self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    async fn upload(&self, _: &LeaseOwner, lease_id: &LeaseId, file: File) -> Result<String, Failure> {
+        Ok(format!("{lease_id}-{}", file.name))
     }
 }
 

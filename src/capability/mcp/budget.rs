@@ -1,29 +1,17 @@
 //! Keeps one answer within what MCP clients accept.
 
+use crate::operation::action::token_overflow;
+
 const MAX_TOKENS: usize = 24_500;
 const MAX_LAST_LINE_BYTES: usize = 300;
 const NOTICE: &str = "\n[Cut here to fit one answer. Ask for less at a time.]";
 
 /// Cuts text that might pass the bound. A short last line is kept, since it may hold an id or a cursor.
 pub fn fit(text: String) -> String {
-    let Some(end) = overflow(&text) else { return text };
+    let Some(end) = token_overflow(&text, MAX_TOKENS) else { return text };
     let (kept, rest) = text.split_at(text.floor_char_boundary(end));
     let last_line = rest.rfind('\n').map(|start| &rest[start..]).filter(|line| line.len() <= MAX_LAST_LINE_BYTES);
     // Half a line may be half a URL, which is a wrong one.
     let kept = kept.rsplit_once('\n').map(|(lines, _)| lines).filter(|lines| lines.len() > end / 2).unwrap_or(kept);
     [kept, NOTICE, last_line.unwrap_or_default()].concat()
-}
-
-/// The byte at which the text might pass the bound. No token is shorter than a byte, and only words count for less.
-fn overflow(text: &str) -> Option<usize> {
-    let mut tenths = 0;
-    let mut previous = 0_u8;
-    text.bytes().position(|byte| {
-        tenths += match (std::mem::replace(&mut previous, byte), byte) {
-            (b' ', b'a'..=b'z' | b'A'..=b'Z') => 3,
-            (b'a'..=b'z' | b'A'..=b'Z', b'a'..=b'z') => 6,
-            _ => 10,
-        };
-        tenths > MAX_TOKENS * 10
-    })
 }

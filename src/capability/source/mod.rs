@@ -7,8 +7,6 @@ mod tests;
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -20,7 +18,6 @@ use super::offer::{Need, Offer, needs};
 use super::schema::into_fields;
 use super::tool::{Call, Tool};
 use crate::operation::action::Upload;
-use crate::operation::bounds::MAX_BODY_BYTES;
 use crate::operation::{
     AgentBrowserDoor, Failure, Fields, File, Handoff, Kind, LeaseOwner, Name, Output, Text, Yields, parse_fields,
 };
@@ -111,7 +108,7 @@ impl CapabilityModule {
         self.admit(tool)?;
         let mut input = tidy(tool, input);
         let place = take_place(tool, &mut input)?;
-        self.read_uploads(tool, &mut input).await?;
+        self.send_files(tool, &mut input).await?;
         match self.deps.offer.parse(tool, input)? {
             Call::Handoff(handoff) => self.hand_off(handoff).await,
             Call::Operation(operation) => match self.deps.browser.call(&self.owner, *operation).await? {
@@ -134,23 +131,22 @@ impl CapabilityModule {
         Ok(())
     }
 
-    /// Reads the files that are named by their place on a Computer, in a batch's steps too.
-    async fn read_uploads(&self, tool: Tool, input: &mut Fields) -> Result<(), Failure> {
-        for step in objects_in(input, "steps") {
-            self.read_files(step.get("kind").and_then(Value::as_str).and_then(Tool::named), step).await?;
-        }
-        self.read_files(Some(tool), input).await
-    }
-
-    async fn read_files(&self, tool: Option<Tool>, input: &mut Fields) -> Result<(), Failure> {
-        let uploads = tool.is_some_and(|tool| tool.kind() == Upload::SPEC.kind && self.deps.offer.allows(tool));
-        let Some(reader) = self.deps.read_file.as_ref().filter(|_| uploads) else { return Ok(()) };
-        for named in objects_in(input, "files").filter(|file| PLACE_FIELDS.iter().any(|name| file.contains_key(*name)))
+    /// Gives the lease each file that is named by its place on a Computer, in a batch's steps too.
+    async fn send_files(&self, tool: Tool, input: &mut Fields) -> Result<(), Failure> {
+        let lease_id = input.get("leaseId").and_then(Value::as_str).and_then(|id| id.parse().ok());
+        let (Some(reader), Some(lease_id)) = (&self.deps.read_file, lease_id) else { return Ok(()) };
+        let is_upload = |tool: Tool| tool.kind() == Upload::SPEC.kind && self.deps.offer.allows(tool);
+        let uploads: Vec<&mut Fields> = if is_upload(tool) {
+            vec![input]
+        } else {
+            let tool_of = |step: &Fields| Tool::named(step.get("kind")?.as_str()?);
+            objects_in(input, "steps").filter(|step| tool_of(step).is_some_and(is_upload)).collect()
+        };
+        for named in uploads.into_iter().flat_map(|upload| objects_in(upload, "files")).filter(|file| names_place(file))
         {
-            let File { name, content_type, body } =
-                reader.read(parse_fields(Upload::SPEC.kind, named.clone())?).await?;
-            let base64 = BASE64_STANDARD.encode(body.collect(MAX_BODY_BYTES).await?);
-            *named = into_fields(json!({ "name": name, "contentType": content_type, "base64": base64 }));
+            let file = reader.read(parse_fields(Upload::SPEC.kind, named.clone())?).await?;
+            let file_id = self.deps.browser.upload(&self.owner, &lease_id, file).await?;
+            *named = into_fields(json!({ "fileId": file_id }));
         }
         Ok(())
     }
@@ -176,10 +172,14 @@ impl CapabilityModule {
 fn take_place(tool: Tool, input: &mut Fields) -> Result<Option<ComputerPath>, Failure> {
     match tool.spec().yields {
         Yields::Json => Ok(None),
-        Yields::Either if !PLACE_FIELDS.iter().any(|name| input.contains_key(*name)) => Ok(None),
+        Yields::Either if !names_place(input) => Ok(None),
         Yields::Either | Yields::File => {
             let place = PLACE_FIELDS.iter().filter_map(|name| input.shift_remove_entry(*name)).collect();
             parse_fields(tool.kind(), place).map(Some)
         }
     }
+}
+
+fn names_place(fields: &Fields) -> bool {
+    PLACE_FIELDS.iter().any(|name| fields.contains_key(*name))
 }

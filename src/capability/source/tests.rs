@@ -115,7 +115,8 @@ fn files_on_a_computer_are_read_for_an_upload_and_for_a_batch() {
     let steps = json!([{ "kind": "upload", "ref": "e1", "files": files("/b") }]);
     call(&module, "batch", json!({ "leaseId": "L", "steps": steps })).unwrap();
     assert_eq!(*log.borrow(), ["read /a", "read /b"]);
-    assert!(!format!("{:?}", door.calls.borrow()).contains("c1"));
+    let sent = format!("{:?}", door.calls.borrow());
+    assert_eq!((sent.matches("L-tide.txt").count(), sent.contains("c1")), (2, false));
 }
 
 #[test]
