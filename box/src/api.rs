@@ -28,7 +28,7 @@ use crate::proxy::accept;
 use crate::socket;
 use crate::supervisor::Current;
 
-const MAX_BODY_BYTES: usize = 1 << 20;
+const MAX_BODY_BYTES: usize = 8 << 20;
 const KEEP_ALIVE_MS: RangeInclusive<u64> = 100..=1_200_000;
 const DEFAULT_KEEP_ALIVE_MS: u64 = 60_000;
 const WAIT_FOR_RESTART: Duration = Duration::from_secs(30);

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use oyster_browser::egress::HostRules;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, watch};
 use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -34,6 +34,8 @@ pub struct Browser {
 struct Context {
     view: Rc<View>,
     proxy: Proxy,
+    /// The target that it starts with.
+    page: Value,
 }
 
 pub struct Lease {
@@ -101,10 +103,13 @@ impl Browser {
     pub async fn keep_spares(&self) {
         loop {
             while self.spares.borrow().len() < SPARES {
-                match self.make_context().await {
-                    Ok(context) => self.spares.borrow_mut().push_back(context),
-                    Err(_) => break,
+                let Ok(context) = self.make_context().await else { break };
+                // A page that fails its rehearsal has crashed or hung.
+                if self.mux.evaluate(&context.page, include_str!("rehearsal.js")).await.is_err() {
+                    self.mux.dispose(&context.view).await;
+                    break;
                 }
+                self.spares.borrow_mut().push_back(context);
             }
             self.spare_taken.notified().await;
             sleep(REFILL_AFTER).await;
@@ -128,7 +133,7 @@ impl Browser {
             log(json!({ "event": "context_failed" }));
             self.mux.dispose(&view).await;
         }
-        furnished.map(|_| Context { view, proxy })
+        furnished.map(|(_, page)| Context { view, proxy, page: page["targetId"].clone() })
     }
 
     async fn see_out(self: Rc<Self>, id: String, lease: Rc<Lease>, keep_alive: Duration, _: OwnedSemaphorePermit) {

@@ -85,6 +85,12 @@ test('Chromium listens on no port, and is not told the key', ON_LINUX, () => {
   assert.ok(!readFileSync(`/proc/${pid}/environ`, 'latin1').includes(KEY));
 });
 
+test('Chromium has no network process, whose restart would lose the proxies of all contexts', async () => {
+  await using lease = await box.openPage();
+  await lease.page.goto(site.page('<title>Loaded</title>'));
+  assert.doesNotMatch(box.family().map(({ command }) => command).join(), /network\.mojom\.NetworkService/);
+});
+
 test("a proxy port grants its lease's policy, and a spare context's grants nothing", ON_LINUX, async () => {
   const proxies = () => listeningPorts(box.pid).filter((port) => port !== Number(new URL(box.url).port));
   async function grants(port) {

@@ -229,3 +229,12 @@ test('an upstream proxy gets only what was permitted, by address', async (t) => 
   await using later = await chained.openPage();
   await assert.rejects(later.page.goto(blank), REFUSED, 'it must not go round a dead upstream');
 });
+
+test('requests that hang on many hosts do not use up the proxy', async () => {
+  const hanging = site.route('/hanging', () => {});
+  await using lease = await box.openPage();
+  await lease.page.goto(blank);
+  await lease.page.evaluate(`for (let host = 0; host < 100; host++)
+    fetch('${hanging}'.replace('127.0.0.1', 'host-' + host + '.test')).catch(() => {}); 0`);
+  await until(() => site.hits('/hanging').length === 100);
+});

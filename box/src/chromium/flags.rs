@@ -27,6 +27,8 @@ const BOUNDARY: &[&str] = &[
     "--proxy-server=socks5://nowhere.invalid:1",
     "--proxy-bypass-list=<-loopback>",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    // A network process that was started again would have forgotten each context's proxy, and strand its leases.
+    "--enable-features=NetworkServiceInProcess2",
     "--disable-quic",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--site-per-process",
@@ -69,6 +71,9 @@ const DISABLED_FEATURES: &[&str] = &[
     "Translate",
     // This holds back input until a new page has painted.
     "PaintHolding",
+    // With these, a lease's first navigation starts a process, and drops the frame that was made ready for it.
+    "RenderDocument",
+    "SpareRendererForSitePerProcess",
     // Every window would load a toolbar that nobody sees, at several times the cost of its page.
     "InitialWebUI",
     "PreloadTopChromeWebUI",

@@ -28,6 +28,7 @@ pub use view::{Client, View};
 use crate::chromium::pipe;
 use crate::outbox::Outbox;
 
+const EVALUATE_WITHIN: Duration = Duration::from_secs(10);
 const RESUME: &str = "Runtime.runIfWaitingForDebugger";
 const RESUME_WITHIN: Duration = Duration::from_secs(2);
 
@@ -92,6 +93,18 @@ impl Mux {
 
     pub async fn call(&self, method: &str, params: Value) -> Result<Value> {
         self.request(None, method, &params).await?.map_err(|error| anyhow!("{method}: {error}"))
+    }
+
+    /// Runs a script of the box's own to its end.
+    pub async fn evaluate(&self, target: &Value, script: &str) -> Result<()> {
+        let attach = json!({ "targetId": target, "flatten": true });
+        let attached = self.request(self.attacher(), "Target.attachToTarget", &attach).await?.unwrap_or_default();
+        let session = attached["sessionId"].as_str().context("no session id")?;
+        let run =
+            self.request(Some(session), "Runtime.evaluate", &json!({ "expression": script, "awaitPromise": true }));
+        let reply = timeout(EVALUATE_WITHIN, run).await;
+        self.detach(self.attacher(), session);
+        reply??.map(drop).map_err(|error| anyhow!("{error}"))
     }
 
     pub fn add_view(&self, context: &str) -> Rc<View> {
