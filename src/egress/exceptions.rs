@@ -20,9 +20,11 @@ impl Exceptions {
         self.endpoints.contains(endpoint)
     }
 
-    pub(super) fn covers(&self, address: IpAddr, port: u16) -> bool {
-        self.ranges.iter().any(|range| range.contains(&address.to_canonical()))
-            || self.lists(&Endpoint { host: address.into(), port })
+    /// Whether `endpoint` may be reached at `address`, public or not.
+    pub fn opens(&self, endpoint: &Endpoint, address: IpAddr) -> bool {
+        self.lists(endpoint)
+            || self.lists(&Endpoint { host: address.into(), port: endpoint.port })
+            || self.ranges.iter().any(|range| range.contains(&address.to_canonical()))
     }
 
     pub(super) fn covers_any_address(&self, port: u16) -> bool {

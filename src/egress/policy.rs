@@ -51,8 +51,8 @@ impl Policy {
 
     /// The verdict on a connection whose addresses are known.
     pub fn check(&self, endpoint: &Endpoint, addresses: &[IpAddr]) -> Result<(), Failure> {
-        let is_open = |address: &IpAddr| is_public(*address) || self.exceptions.covers(*address, endpoint.port);
-        if !self.exceptions.lists(endpoint) && !addresses.iter().all(is_open) {
+        let is_open = |address: &IpAddr| is_public(*address) || self.exceptions.opens(endpoint, *address);
+        if !addresses.iter().all(is_open) {
             return Err(not_public(endpoint));
         }
         if addresses.iter().any(|address| self.rules.denies_address(*address)) {

@@ -5,7 +5,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import WebSocket from 'ws';
-import { connectCdp, startSite, tempDir, until } from '../support/index.js';
+import { connectCdp, startChromium, startSite, tempDir, until } from '../support/index.js';
 import { AUTHORIZATION, KEY, runBox } from './box.js';
 
 const site = await startSite();
@@ -158,43 +158,73 @@ test('cookies are those of the lease', async () => {
   assert.deepEqual((await theirs.page.send('Storage.getCookies')).cookies, []);
 });
 
-test("nothing pastes another lease's copy or selection", async () => {
-  await using theirs = await box.openPage();
-  await theirs.page.goto(site.page('<input value="their secret">'));
-  await theirs.page.evaluate(`document.querySelector('input').focus()`);
+/** One page selects and copies a secret. Gives the ways of pasting by which the other gets it. */
+async function pasteAcross(source, target) {
   const key = (page, fields) => page.send('Input.dispatchKeyEvent', { type: 'keyDown', ...fields });
-  await key(theirs.page, { modifiers: 2, windowsVirtualKeyCode: 65 });
-  assert.ok(await theirs.page.evaluate(`document.execCommand('copy')`));
+  await source.goto(site.page('<input value="their secret">'));
+  await source.evaluate(`document.querySelector('input').focus()`);
+  for (const letter of 'AC') await key(source, { modifiers: 2, windowsVirtualKeyCode: letter.charCodeAt(0) });
 
+  await target.goto(
+    site.page(`<textarea style="position: fixed; inset: 0"></textarea><script>
+      pasted = '';
+      onpaste = (event) => (pasted += event.clipboardData.getData('text'));
+      onkeydown = (event) => event.keyCode === 9 && event.preventDefault();
+    </script>`),
+  );
+  const keys = (presses) => () => Promise.allSettled(presses.map((press) => key(target, press)));
+  const ways = {
+    // Every key, so that a shortcut which a later Chromium adds is found here.
+    shortcuts: keys(
+      [0, 1, 2, 4, 8, 10].flatMap((modifiers) =>
+        Array.from({ length: 256 }, (_, windowsVirtualKeyCode) => ({ modifiers, windowsVirtualKeyCode })),
+      ),
+    ),
+    commands: keys(['paste', 'PasteAndMatchStyle', 'pasteGlobalSelection'].map((name) => ({ commands: [name] }))),
+    names: keys([
+      { key: 'Paste' },
+      { modifiers: 2, key: 'v', code: 'KeyV' },
+      { modifiers: 2, windowsVirtualKeyCode: 342 },
+    ]),
+    script: () =>
+      target.evaluate(`document.execCommand('paste');
+        navigator.permissions.query({ name: 'clipboard-read' })
+          .then(({ state }) => state === 'granted' && navigator.clipboard.readText()).then((text) => (pasted += text))`),
+    async middleButton() {
+      for (const type of ['mousePressed', 'mouseReleased']) {
+        await target.send('Input.dispatchMouseEvent', { type, x: 20, y: 20, button: 'middle', clickCount: 1 });
+      }
+    },
+  };
+  const leaks = [];
+  for (const [name, paste] of Object.entries(ways)) {
+    await target.evaluate(`field = document.querySelector('textarea'); field.focus(); pasted = field.value = ''`);
+    await paste();
+    if (/secret/.test(await target.evaluate('pasted + field.value'))) leaks.push(name);
+  }
+  return leaks;
+}
+
+test("nothing pastes another lease's copy or selection, as it would in a bare Chromium", async (t) => {
+  await using theirs = await box.openPage();
   await using mine = await box.openPage();
-  await mine.page.goto(
-    site.page(`<textarea style="position:fixed;inset:0"></textarea><script>
-      pasted = ''; onpaste = (event) => (pasted += event.clipboardData.getData('text'))</script>`),
-  );
-  await mine.page.evaluate(`document.querySelector('textarea').focus()`);
-  // Every key, so that a shortcut which a later Chromium adds is found here.
-  const presses = [0, 1, 2, 4, 8, 10].flatMap((modifiers) =>
-    Array.from({ length: 256 }, (_, windowsVirtualKeyCode) => ({ modifiers, windowsVirtualKeyCode })),
-  );
-  presses.push(
-    { key: 'Paste' },
-    { modifiers: 2, key: 'v', code: 'KeyV' },
-    { modifiers: 2, windowsVirtualKeyCode: 342 },
-  );
-  for (const command of ['paste', 'PasteAndMatchStyle', 'pasteGlobalSelection', 'pasteFromImageURL', 'yank']) {
-    presses.push({ commands: [command] });
-  }
-  await mine.page.evaluate(`onkeydown = (event) => event.keyCode === 9 && event.preventDefault()`);
-  await Promise.allSettled(presses.map((press) => key(mine.page, press)));
-  for (const type of ['mousePressed', 'mouseReleased']) {
-    await mine.page.send('Input.dispatchMouseEvent', { type, x: 20, y: 20, button: 'middle', clickCount: 1 });
-  }
-  const seen = await mine.page.evaluate(`(async () => {
-    document.execCommand('paste');
-    return pasted + document.querySelector('textarea').value + (await navigator.clipboard.readText().catch(String));
-  })()`);
-  assert.doesNotMatch(seen, /secret/);
-  assert.match(seen, /NotAllowedError/);
+  assert.deepEqual(await pasteAcross(theirs.page, mine.page), []);
+  assert.match(await mine.page.evaluate('navigator.clipboard.readText().catch(String)'), /NotAllowedError/);
+
+  const chromium = await startChromium();
+  t.after(() => chromium.stop());
+  const bare = await connectCdp(chromium.endpoint);
+  assert.deepEqual(await pasteAcross(await bare.newPage(), await bare.newPage()), [
+    'shortcuts',
+    'commands',
+    'middleButton',
+  ]);
+});
+
+test('a first page is blank, and has a mouse', async () => {
+  await using lease = await box.openPage();
+  assert.equal(await lease.page.evaluate('document.documentElement.innerHTML'), '<head></head><body></body>');
+  assert.ok(await lease.page.evaluate(`matchMedia('(hover: hover) and (pointer: fine)').matches`));
 });
 
 test('a download is told to its own lease alone, and never reaches the disk', async () => {

@@ -6,10 +6,11 @@ import { readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs'
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { after, test } from 'node:test';
+import { after, describe, test } from 'node:test';
+import WebSocket from 'ws';
 import { BOX_PROGRAM } from '../../scripts/paths.js';
 import { chromiumLauncher, descendants, kill, processes, startSite, tempDir, until } from '../support/index.js';
-import { KEY, runBox } from './box.js';
+import { AUTHORIZATION, KEY, runBox } from './box.js';
 
 const site = await startSite();
 const box = await runBox({ OYSTER_ALLOW_PRIVATE: site.hosts.join() });
@@ -88,7 +89,13 @@ test('Chromium listens on no port, and is not told the key', ON_LINUX, () => {
 test('Chromium has no network process, whose restart would lose the proxies of all contexts', async () => {
   await using lease = await box.openPage();
   await lease.page.goto(site.page('<title>Loaded</title>'));
-  assert.doesNotMatch(box.family().map(({ command }) => command).join(), /network\.mojom\.NetworkService/);
+  assert.doesNotMatch(
+    box
+      .family()
+      .map(({ command }) => command)
+      .join(),
+    /network\.mojom\.NetworkService/,
+  );
 });
 
 test("a proxy port grants its lease's policy, and a spare context's grants nothing", ON_LINUX, async () => {
@@ -153,4 +160,23 @@ test("when Chromium dies its leases end, and the next one gets a new Chromium's 
   assert.equal(await next.page.evaluate('document.title'), 'Again');
   assert.deepEqual(JSON.parse(box.logs.at(-1)), { event: 'chromium_lost', cause: 'exited', leases: 1 });
   await until(() => !processes().some(({ pid }) => before.some((old) => old.pid === pid)));
+});
+
+// Each waits out a limit of 30 s, so they wait together.
+describe('silence', { concurrency: true }, () => {
+  test('a frozen Chromium is replaced', async () => {
+    await using own = await runBox();
+    const lease = await own.open();
+    process.kill(own.chromium().pid, 'SIGSTOP');
+    await until(() => own.logs.some((line) => line.includes('unresponsive')), { timeoutMs: 120_000 });
+    assert.equal(await lease.exists(), false);
+    await using next = await own.openPage();
+    assert.equal(await next.page.evaluate('1 + 1'), 2);
+  });
+
+  test('a socket whose peer has vanished is closed, and an idle one is not', async () => {
+    await using lease = await box.openPage();
+    await once(new WebSocket(lease.endpoint, { headers: AUTHORIZATION, autoPong: false }), 'close');
+    assert.equal(await lease.page.evaluate('1 + 1'), 2);
+  });
 });

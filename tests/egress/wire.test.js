@@ -4,7 +4,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { connect } from 'node:net';
+import { connect, createServer as createTcpServer } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { after, test } from 'node:test';
 import { WebSocketServer } from 'ws';
@@ -202,33 +202,53 @@ test('with all of loopback excepted, the box and the forbidden ports stay closed
   await lease.page.goto(site.crossSite(blank, 'a.test'));
 });
 
-test('an upstream proxy gets only what was permitted, by address', async (t) => {
-  const asked = [];
-  const upstream = createServer().on('connect', ({ url, headers }, near) => {
-    asked.push(`${url} ${atob(headers['proxy-authorization'].slice('Basic '.length))}`);
-    const far = connect(site.port, '127.0.0.1', () => {
-      near.write('HTTP/1.1 200 OK\r\n\r\n');
-      near.pipe(far).pipe(near);
-    });
-    for (const socket of [near, far]) socket.on('error', () => {});
-  });
-  await once(upstream.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => upstream.close());
-  await using chained = await runBox({
-    ...settings,
-    OYSTER_ALLOW_PRIVATE: site.hosts.join(),
-    OYSTER_UPSTREAM_PROXY: `http://me:p%40ss@127.0.0.1:${upstream.address().port}`,
-  });
-  await using lease = await chained.openPage();
-  await assert.rejects(lease.page.goto(canary.origin), REFUSED);
-  await lease.page.goto(site.crossSite(blank));
-  assert.equal(await lease.page.evaluate('document.title'), 'Blank');
-  assert.deepEqual([...new Set(asked)], [`127.0.0.1:${site.port} me:p@ss`]);
+/** Proxies that note what they are asked, as `address:port user:password`, and then connect to the site. */
+const UPSTREAMS = {
+  http: (tunnel) =>
+    createServer().on('connect', ({ url, headers }, near) => {
+      const credentials = atob(headers['proxy-authorization'].slice('Basic '.length));
+      tunnel(near, `${url} ${credentials}`, 'HTTP/1.1 200 OK\r\n\r\n');
+    }),
+  socks5: (tunnel) =>
+    createTcpServer(async (near) => {
+      const exchange = async (reply) => (near.write(Buffer.from(reply)), (await once(near, 'data'))[0]);
+      await exchange([]);
+      const login = await exchange([5, 2]);
+      const request = await exchange([1, 0]);
+      const credentials = `${login.subarray(2, 2 + login[1])}:${login.subarray(3 + login[1])}`;
+      const target = `${request.subarray(4, -2).join('.')}:${request.readUInt16BE(request.length - 2)}`;
+      tunnel(near, `${target} ${credentials}`, Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+    }),
+};
 
-  upstream.close();
-  await using later = await chained.openPage();
-  await assert.rejects(later.page.goto(blank), REFUSED, 'it must not go round a dead upstream');
-});
+for (const [scheme, create] of Object.entries(UPSTREAMS)) {
+  test(`an upstream ${scheme} proxy gets only what was permitted, by address`, async (t) => {
+    const asked = new Set();
+    const upstream = create((near, what, granted) => {
+      asked.add(what);
+      const far = connect(site.port, '127.0.0.1');
+      near.write(granted);
+      near.pipe(far).pipe(near);
+      for (const socket of [near, far]) socket.on('error', () => {});
+    });
+    await once(upstream.listen(0, '127.0.0.1'), 'listening');
+    t.after(() => upstream.close());
+    await using chained = await runBox({
+      ...settings,
+      OYSTER_ALLOW_PRIVATE: site.hosts.join(),
+      OYSTER_UPSTREAM_PROXY: `${scheme}://me:p%40ss@127.0.0.1:${upstream.address().port}`,
+    });
+    await using lease = await chained.openPage();
+    await assert.rejects(lease.page.goto(canary.origin), REFUSED);
+    await lease.page.goto(site.crossSite(blank));
+    assert.equal(await lease.page.evaluate('document.title'), 'Blank');
+    assert.deepEqual([...asked], [`127.0.0.1:${site.port} me:p@ss`]);
+
+    upstream.close();
+    await using later = await chained.openPage();
+    await assert.rejects(later.page.goto(blank), REFUSED, 'it must not go round a dead upstream');
+  });
+}
 
 test('requests that hang on many hosts do not use up the proxy', async () => {
   const hanging = site.route('/hanging', () => {});

@@ -33,8 +33,6 @@ const BOUNDARY: &[&str] = &[
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--site-per-process",
     "--deny-permission-prompts",
-    // Selected text goes to a buffer that all contexts share, and the middle button would paste it.
-    "--blink-settings=selectionClipboardBufferAvailable=false,middleClickPasteAllowed=false",
 ];
 
 const QUIET: &[&str] = &[
@@ -57,6 +55,17 @@ const STEADY: &[&str] = &[
     "--disable-hang-monitor",
     "--disable-prompt-on-repost",
     "--disable-renderer-backgrounding",
+];
+
+const BLINK_SETTINGS: &[&str] = &[
+    // Selected text goes to a buffer that all contexts share, and the middle button would paste it.
+    "selectionClipboardBufferAvailable=false",
+    "middleClickPasteAllowed=false",
+    // With no mouse on the host, pages would switch off what they show on hover.
+    "availableHoverTypes=2",
+    "primaryHoverType=2",
+    "availablePointerTypes=4",
+    "primaryPointerType=4",
 ];
 
 const DISABLED_FEATURES: &[&str] = &[
@@ -86,6 +95,7 @@ const DISABLED_FEATURES: &[&str] = &[
 
 pub fn flags(profile: &Path) -> Vec<OsString> {
     let mut flags: Vec<OsString> = [BASICS, BOUNDARY, QUIET, STEADY].concat().into_iter().map(Into::into).collect();
+    flags.push(format!("--blink-settings={}", BLINK_SETTINGS.join(",")).into());
     flags.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")).into());
     flags.push(["--user-data-dir=".as_ref(), profile.as_os_str()].into_iter().collect());
     // Chromium's sandbox refuses to start as root.

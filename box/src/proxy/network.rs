@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io;
-use std::net::{IpAddr, SocketAddr, UdpSocket};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::time::Duration;
 
 use futures::StreamExt;
@@ -56,9 +56,12 @@ impl Network {
 
     pub(super) async fn route(&self, policy: &Policy, endpoint: &Endpoint) -> Result<Vec<IpAddr>, Failure> {
         let addresses = policy.route(endpoint, &*self.resolver).await?;
+        // Even at a public address, this machine's services are reached from inside its firewall.
         let is_forbidden = |&address: &IpAddr| {
+            let is_open_here =
+                self.exceptions.opens(endpoint, address) && !self.own_ports.borrow().contains(&endpoint.port);
             self.forbidden.contains(&Endpoint { host: address.into(), port: endpoint.port })
-                || self.own_ports.borrow().contains(&endpoint.port) && is_this_machine(address)
+                || !is_open_here && is_this_machine(address)
         };
         if self.forbidden.contains(endpoint) || addresses.iter().any(is_forbidden) {
             let message = format!("{endpoint} is closed to every page. Use another URL.");
@@ -95,8 +98,14 @@ impl Network {
     }
 }
 
-/// Only an address of this machine can be bound. Any other error counts as yes, to be safe.
+/// The route to an address of this machine starts at that address. Asking for a route sends nothing.
 fn is_this_machine(address: IpAddr) -> bool {
-    let bound = UdpSocket::bind((address.to_canonical(), 0));
-    !bound.is_err_and(|error| error.kind() == io::ErrorKind::AddrNotAvailable)
+    let address = address.to_canonical();
+    let source = || {
+        let any: IpAddr = if address.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
+        let socket = UdpSocket::bind((any, 0))?;
+        socket.connect((address, 1))?;
+        socket.local_addr()
+    };
+    address.is_loopback() || address.is_unspecified() || source().is_ok_and(|source| source.ip() == address)
 }
