@@ -96,9 +96,10 @@ pub(super) async fn pick(cx: &Cx<'_>, element: &Element, field: &Field, label: &
         let texts = [&now.held, &now.thing.name].into_iter().chain(&now.thing.value);
         !is_list && texts.map(|text| fold(text)).any(|text| !text.is_empty() && text.contains(&fold(&option.label)))
     };
+    let is_selected = async { find_ref(cx, &option.value)?.ask("isSelected", json!([])).await };
     match read_back(cx, element, shows_it).await {
         // A list, and some pickers, show the choice only on the option.
-        Err(_) if find_ref(cx, &option.value)?.ask("isSelected", json!([])).await.unwrap_or(false) => Ok(()),
+        Err(_) if is_selected.await.unwrap_or(false) => Ok(()),
         outcome => outcome,
     }
 }

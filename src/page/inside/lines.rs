@@ -71,7 +71,8 @@ pub fn interactive(pieces: &[Piece]) -> String {
     let mut writer = Writer::default();
     let mut in_heading = false;
     for piece in pieces {
-        in_heading = matches!(piece, Piece::Heading(_)) || (in_heading && *piece != Piece::Break);
+        let ends_it = *piece == Piece::Break && writer.prefix.is_empty();
+        in_heading = matches!(piece, Piece::Heading(_)) || (in_heading && !ends_it);
         match piece {
             _ if in_heading => writer.piece(piece),
             Piece::Break | Piece::Frame(_) | Piece::FrameEnd => writer.piece(piece),
