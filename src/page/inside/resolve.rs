@@ -30,9 +30,9 @@ pub async fn attempt<T>(
     loop {
         let element = match target {
             Target::Ref(name) => find_ref(cx, name.as_str()),
-            Target::Selector(selector) => find_selector(cx, selector).await,
+            Target::Selector(selector) => Box::pin(find_selector(cx, selector)).await,
         };
-        let trouble = match async { work(element?, tries).await }.await {
+        let trouble = match async { Box::pin(work(element?, tries)).await }.await {
             Ok(done) => return Ok(done),
             Err(trouble) => trouble,
         };
