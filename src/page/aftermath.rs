@@ -5,7 +5,7 @@ use super::tab::Expected;
 use super::{Cx, inside, navigate};
 use crate::operation::action::WaitUntil;
 use crate::operation::{Cause, Failure, Obstacle, Recovery};
-use crate::port::Millis;
+use crate::port::{Millis, unless};
 
 /// Settling bounds itself, but only on a page that answers.
 const SILENCE_MS: Millis = 8_000;
@@ -61,7 +61,7 @@ async fn follow(call: &Call<'_>, cx: &Cx<'_>, goal: Option<WaitUntil>, settles: 
         let document = tab.document();
         let moved_on = tab.until(|| (tab.is_navigating() || tab.document() != document).then_some(()));
         let limit = (cx.runtime.now() + SILENCE_MS).min(cx.patience());
-        match cx.runtime.before(limit, run::unless(moved_on, inside::settle(cx))).await {
+        match cx.runtime.before(limit, unless(moved_on, inside::settle(cx))).await {
             Some(Ok(Ok(is_busy))) if !tab.is_navigating() => return Ok(!is_busy),
             Some(_) => {}
             None => {

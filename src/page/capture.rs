@@ -39,7 +39,11 @@ pub async fn screenshot(cx: &Cx<'_>, screenshot: &Screenshot) -> Result<File, Fa
     for quick in [true, false] {
         params["optimizeForSpeed"] = quick.into();
         if let Some(png) = capture(cx, params.clone()).await? {
-            return Ok(File { name: "screenshot.png".into(), content_type: "image/png".into(), body: Body::Whole(png) });
+            return Ok(File {
+                name: "screenshot.png".into(),
+                content_type: "image/png".into(),
+                body: Body::Whole(png),
+            });
         }
     }
     Err(too_large("screenshot", MAX_SCREENSHOT_BYTES, "Capture the viewport or one element."))
@@ -95,5 +99,10 @@ pub async fn pdf(cx: &Cx<'_>) -> Result<File, Failure> {
 }
 
 fn too_large(kind: &str, max: usize, advice: &str) -> Failure {
-    Failure::upstream(kind, None, Recovery::None, format!("The {kind} is larger than the limit of {max} bytes. {advice}"))
+    Failure::upstream(
+        kind,
+        None,
+        Recovery::None,
+        format!("The {kind} is larger than the limit of {max} bytes. {advice}"),
+    )
 }

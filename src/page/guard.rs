@@ -83,7 +83,12 @@ pub fn paused(pages: &Pages, from: &Attached, event: &Event<'_>) -> Option<()> {
             Some(Refusal::Denied(failure)) => deny(pages, from, &paused, failure),
             _ => release(&from.session, &paused),
         }
-    } else if paused.response_status_code.is_some() {
+    } else if let Some(status) = paused.response_status_code {
+        if let (Some(tab), Some(id)) = (&from.tab, &paused.network_id) {
+            // No later event tells the status of a download, or of an error with no body.
+            tab.traffic.borrow_mut().answer(id, status);
+            tab.loading.borrow_mut().answered(id, status);
+        }
         if !downloads::take_response(pages, from, &paused) {
             release(&from.session, &paused);
         }
@@ -94,7 +99,8 @@ pub fn paused(pages: &Pages, from: &Attached, event: &Event<'_>) -> Option<()> {
         match Url::parse(&paused.request.url) {
             Ok(url) if LOCAL_SCHEMES.contains(&url.scheme()) => release(&from.session, &paused),
             url => {
-                paused.request.url = clipped(&url.map(|url| url.origin().ascii_serialization()).unwrap_or_default(), 300);
+                paused.request.url =
+                    clipped(&url.map(|url| url.origin().ascii_serialization()).unwrap_or_default(), 300);
                 judge(pages, from.clone(), paused);
             }
         }
@@ -120,7 +126,8 @@ fn judge(pages: &Pages, from: Attached, paused: Paused) {
 }
 
 fn deny(pages: &Pages, from: &Attached, paused: &Paused, failure: Failure) {
-    let navigating = from.tab.as_ref().filter(|tab| paused.resource_type == "Document" && paused.frame_id == tab.target_id);
+    let navigating =
+        from.tab.as_ref().filter(|tab| paused.resource_type == "Document" && paused.frame_id == tab.target_id);
     let Some(tab) = navigating else { return fail(&from.session, paused, "BlockedByClient") };
     // Cancelled, so that the tab keeps its page and shows no error page.
     fail(&from.session, paused, "Aborted");

@@ -83,10 +83,9 @@ impl Loading {
     /// `restored` is for a document that comes back whole from the back-forward cache.
     pub fn committed(&mut self, loader_id: &str, restored: bool, at: Millis) {
         self.status = None;
-        if restored || self.is_pending(loader_id) || matches!(self.pending, Some(Pending::Requested { .. })) {
-            if let Some(Pending::Started { status, .. }) = self.pending.take() {
-                self.status = status;
-            }
+        let is_ours = restored || self.is_pending(loader_id) || matches!(self.pending, Some(Pending::Requested { .. }));
+        if let Some(Pending::Started { status, .. }) = self.pending.take_if(|_| is_ours) {
+            self.status = status;
         }
         self.stage = if restored { Stage::Loaded } else { Stage::Committed { at } };
         self.awaited = false;
@@ -111,7 +110,8 @@ impl Loading {
 
     pub fn stopped(&mut self) {
         self.loaded();
-        self.pending.take_if(|pending| matches!(pending, Pending::Started { course, .. } if *course != Course::History));
+        self.pending
+            .take_if(|pending| matches!(pending, Pending::Started { course, .. } if *course != Course::History));
     }
 
     pub fn cancelled(&mut self) {

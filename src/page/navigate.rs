@@ -7,13 +7,15 @@ use serde_json::json;
 
 use super::loading::Arrival;
 use super::tab::Life;
-use super::{Cx, Tab, clipped, dialog, run};
+use super::{Cx, Tab, clipped, dialog};
 use crate::cdp::Error;
 use crate::operation::action::{History, Navigate, NavigateResult, WaitUntil};
 use crate::operation::{Failure, Obstacle, Recovery};
-use crate::port::Millis;
+use crate::port::{Millis, unless};
 
 pub const MAX_TITLE_CHARS: usize = 300;
+/// A 4xx or 5xx answer with no body. It is the site's answer, and so a success, though Chromium shows its own page.
+pub const EMPTY_ERROR_PAGE: &str = "net::ERR_HTTP_RESPONSE_CODE_FAILURE";
 /// How long a page that is being left may keep its process to itself.
 const SPIN_MS: Millis = 2_000;
 
@@ -82,13 +84,13 @@ pub async fn navigate(cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
         Ok::<_, Error>(answer.and_then(|answer| answer.error_text))
     };
     let downloading = tab.until(|| is_download().then_some(()));
-    let Ok(gone) = run::unless(rescue, run::unless(downloading, going)).await;
+    let Ok(gone) = unless(rescue, unless(downloading, going)).await;
     scopeguard::ScopeGuard::into_inner(unfinished);
     let error = gone.unwrap_or(Ok(None))?;
     let failure = tab.loading.borrow_mut().failure.take();
     match (failure, error) {
         (Some(failure), _) => Err(failure),
-        (None, Some(error)) if !is_download() => Err(unreachable(&error)),
+        (None, Some(error)) if !is_download() && error != EMPTY_ERROR_PAGE => Err(unreachable(&error)),
         _ => Ok(()),
     }
 }

@@ -20,7 +20,7 @@ use super::targets::Attached;
 use super::{Driver, Guard, Keeper, Link, Memory, Setup, Tab, Turn, Yield, events, quick_read, run, targets};
 use crate::cdp::Session;
 use crate::operation::{Failure, Output, PageOptions, Read, Step};
-use crate::port::{Runtime, Signal};
+use crate::port::{Runtime, Signal, unless};
 
 pub(super) struct Pages {
     pub runtime: Rc<dyn Runtime>,
@@ -123,7 +123,7 @@ impl Pages {
     pub fn spawn(&self, work: impl AsyncFnOnce(&Self) + 'static) {
         let Some(pages) = self.this.upgrade() else { return };
         let task = async move {
-            run::unless(pages.browser.closed(), work(&pages)).await.ok();
+            unless(pages.browser.closed(), work(&pages)).await.ok();
             pages.changed.notify();
         };
         self.runtime.spawn(task.boxed_local());

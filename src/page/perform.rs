@@ -7,6 +7,7 @@ use crate::operation::action::{
     Download, FileSource, Navigate, Outcome, ReadPage, Snapshot, TabAction, Tabs, Upload, UploadFile,
 };
 use crate::operation::{Action, Body, Cause, Failure, File, Recovery, Whole};
+use crate::port::unless;
 
 /// A read is tried again when a navigation cuts it short.
 const MAX_READS: usize = 4;
@@ -54,7 +55,11 @@ async fn on_page(call: &Call<'_>, cx: &Cx<'_>, part: Part<'_>) -> Result<Done, F
             aftermath::wait(call, cx, None, true).await?;
             return Ok(Done::Outcome(Outcome::Done));
         }
-        action @ (Action::Snapshot(_) | Action::ReadPage(_) | Action::Inspect(_) | Action::Screenshot(_) | Action::Pdf(_)) => {
+        action @ (Action::Snapshot(_)
+        | Action::ReadPage(_)
+        | Action::Inspect(_)
+        | Action::Screenshot(_)
+        | Action::Pdf(_)) => {
             return steadily(cx, part, async || read(call, cx, action).await).await;
         }
         action => {
@@ -84,7 +89,11 @@ async fn ready(cx: &Cx<'_>, part: Part<'_>) -> Result<(), Failure> {
 }
 
 /// Reads a page that has arrived.
-pub async fn steadily<T>(cx: &Cx<'_>, part: Part<'_>, read: impl AsyncFn() -> Result<T, Failure>) -> Result<T, Failure> {
+pub async fn steadily<T>(
+    cx: &Cx<'_>,
+    part: Part<'_>,
+    read: impl AsyncFn() -> Result<T, Failure>,
+) -> Result<T, Failure> {
     let mut tries = 1..MAX_READS;
     let reading = async {
         loop {
@@ -102,7 +111,8 @@ pub async fn steadily<T>(cx: &Cx<'_>, part: Part<'_>, read: impl AsyncFn() -> Re
 async fn read(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<Done, Failure> {
     let share = || {
         let Action::Batch(batch) = &call.whole.action else { return None };
-        let reads = batch.steps.iter().filter(|step| matches!(step.0.action, Action::Snapshot(_) | Action::ReadPage(_)));
+        let reads =
+            batch.steps.iter().filter(|step| matches!(step.0.action, Action::Snapshot(_) | Action::ReadPage(_)));
         Whole::try_from((BATCH_CHARS / reads.count().max(1)) as f64).ok()
     };
     Ok(Done::Outcome(match action {
@@ -110,9 +120,9 @@ async fn read(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<Done, Fai
             let snapshot = Snapshot { max_chars: snapshot.max_chars.or_else(share), ..snapshot.clone() };
             Outcome::Snapshot(inside::snapshot(cx, &snapshot).await?)
         }
-        Action::ReadPage(read) => {
-            Outcome::Read(inside::read(cx, &ReadPage { max_chars: read.max_chars.or_else(share), ..read.clone() }).await?)
-        }
+        Action::ReadPage(read) => Outcome::Read(
+            inside::read(cx, &ReadPage { max_chars: read.max_chars.or_else(share), ..read.clone() }).await?,
+        ),
         Action::Inspect(inspect) => Outcome::Inspected(inside::inspect(cx, inspect).await?),
         Action::Screenshot(screenshot) => return capture::screenshot(cx, screenshot).await.map(Done::File),
         _ => return capture::pdf(cx).await.map(Done::File),
@@ -125,14 +135,14 @@ async fn act(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<(), Failur
     let document = cx.tab.document();
     let acting = async {
         match action {
-            Action::Click(click) => input::click(cx, click).await,
-            Action::Fill(fill) => input::fill(cx, fill).await,
-            Action::Type(text) => input::type_text(cx, text).await,
-            Action::Press(press) => input::press(cx, press).await,
-            Action::Scroll(scroll) => input::scroll(cx, scroll).await,
-            Action::Hover(hover) => input::hover(cx, hover).await,
-            Action::Drag(drag) => input::drag(cx, drag).await,
-            Action::Upload(files) => upload(cx, files).await,
+            Action::Click(click) => Box::pin(input::click(cx, click)).await,
+            Action::Fill(fill) => Box::pin(input::fill(cx, fill)).await,
+            Action::Type(text) => Box::pin(input::type_text(cx, text)).await,
+            Action::Press(press) => Box::pin(input::press(cx, press)).await,
+            Action::Scroll(scroll) => Box::pin(input::scroll(cx, scroll)).await,
+            Action::Hover(hover) => Box::pin(input::hover(cx, hover)).await,
+            Action::Drag(drag) => Box::pin(input::drag(cx, drag)).await,
+            Action::Upload(files) => Box::pin(upload(cx, files)).await,
             other => Err(Failure::invalid(format!("A {} cannot be run here.", other.spec().kind))),
         }
     };
@@ -152,7 +162,7 @@ async fn go(call: &Call<'_>, cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Fai
     let document = tab.document();
     let blocked = tab.until(|| run::obstacle(tab).filter(|_| !was_crashed || tab.life.get() != Life::Crashed));
     // `navigate` is polled first, and has dealt with an open dialog by the time `blocked` looks.
-    match run::unless(blocked, navigate::navigate(cx, navigate)).await {
+    match unless(blocked, navigate::navigate(cx, navigate)).await {
         Ok(outcome) => outcome?,
         Err(failure) if tab.document() == document || !aftermath::is_news(&failure) => return Err(failure),
         Err(_) => {}
@@ -165,7 +175,9 @@ async fn upload(cx: &Cx<'_>, upload: &Upload) -> Result<(), Failure> {
     let mut files = Vec::new();
     for given @ UploadFile { name, content_type, .. } in upload.files.iter() {
         let file = match given.source().map_err(Failure::invalid)? {
-            FileSource::Bytes(bytes) => File { name: String::new(), content_type: String::new(), body: Body::Whole(bytes) },
+            FileSource::Bytes(bytes) => {
+                File { name: String::new(), content_type: String::new(), body: Body::Whole(bytes) }
+            }
             FileSource::Shelf(file_id) => cx.pages.keeper.unshelve(file_id)?,
             FileSource::Download(download_id) => downloads::fetch(cx.pages, download_id).await?,
         };

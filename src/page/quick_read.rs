@@ -45,7 +45,8 @@ pub async fn read(pages: &Pages, read: &Read, url: &Url) -> Result<Output, Failu
 }
 
 async fn gather(cx: &Cx<'_>, read: &Read, url: String) -> Result<Output, Failure> {
-    let markdown = async |url, max| Ok(Output::Markdown(MarkdownResult::bounded(url, inside::markdown(cx).await?, max)));
+    let markdown =
+        async |url, max| Ok(Output::Markdown(MarkdownResult::bounded(url, inside::markdown(cx).await?, max)));
     match read {
         Read::Markdown(read) => markdown(url, read.max_chars.get()).await,
         Read::Extract(_) => markdown(url, MAX_CHARS).await,

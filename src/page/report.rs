@@ -8,12 +8,12 @@ use url::Url;
 
 use super::pages::Pages;
 use super::roster::TabId;
-use super::run::{self, Call, Part};
+use super::run::{Call, Part};
 use super::tabs::MAX_SHOWN_URL_CHARS;
 use super::{Tab, clipped, inside, perform};
 use crate::operation::action::{Outcome, PageEvent, TabAction, Tabs};
 use crate::operation::{Action, Effect, Report};
-use crate::port::Millis;
+use crate::port::{Millis, unless};
 
 const MAX_NEWS: usize = 12;
 /// How long a popup is given to reach its first page, so that its URL can be told.
@@ -132,14 +132,15 @@ pub async fn compose(call: &Call<'_>, part: Part<'_>, outcome: Outcome) -> Repor
     }
     let mut seen = None;
     if call.observes && !matches!(call.whole.action, Action::Tabs(Tabs { action: TabAction::List, .. })) {
-        let looked = pages.runtime.before(limit, run::unless(pages.browser.closed(), look(call, part))).await;
+        let looked = pages.runtime.before(limit, unless(pages.browser.closed(), look(call, part))).await;
         call.is_busy.set(call.is_busy.get() || looked.is_none());
         seen = looked.and_then(Result::ok).flatten();
     }
 
     let marks = call.marks.borrow();
     let is_popup = |id: TabId| pages.news.0.borrow().contains(&Item::Popup(id));
-    let mut events: Vec<_> = marks.last().filter(|mark| !is_popup(mark.tab.id)).and_then(Mark::surprise).into_iter().collect();
+    let mut events: Vec<_> =
+        marks.last().filter(|mark| !is_popup(mark.tab.id)).and_then(Mark::surprise).into_iter().collect();
     events.extend(pages.news.take(pages, &marks));
     events.extend(marks.iter().filter_map(|mark| Some(mark.tab.dialog.borrow().as_ref()?.event(None))));
     events.extend(call.is_busy.get().then_some(PageEvent::Busy));
@@ -158,7 +159,8 @@ async fn look(call: &Call<'_>, part: Part<'_>) -> Option<String> {
         return None;
     }
     call.enter(&tab).await.ok()?;
-    let changes = call.with(&tab, part, async |cx| perform::steadily(cx, part, async || inside::changes(cx).await).await);
+    let changes =
+        call.with(&tab, part, async |cx| perform::steadily(cx, part, async || inside::changes(cx).await).await);
     match changes.await {
         Ok(changes) => Some(changes),
         Err(_) if tab.dialog.borrow().is_some() => None,

@@ -1,10 +1,7 @@
 //! The course of one call: for each of its steps a turn in the tab's queue, the work, and then a report.
 
 use std::cell::{Cell, RefCell};
-use std::pin::pin;
 use std::rc::Rc;
-
-use futures::future::{Either, select};
 
 use super::pages::Pages;
 use super::queue::{MAX_QUEUED, Place};
@@ -13,7 +10,7 @@ use super::tab::Life;
 use super::{Cx, Tab, Turn, Yield, dialog, perform, report, tabs};
 use crate::operation::action::{Batch, Outcome};
 use crate::operation::{Action, Cause, Effect, Failure, File, Obstacle, Recovery, Step};
-use crate::port::Millis;
+use crate::port::{Millis, unless};
 
 /// What one step gives.
 pub enum Done {
@@ -58,7 +55,10 @@ pub async fn run(pages: &Pages, whole: &Step, turn: &Turn<'_>) -> Result<Yield, 
         turn,
         whole,
         is_basic: whole.is_basic(),
-        observes: whole.options.observe.unwrap_or_else(|| inner.iter().any(|step| step.0.options.observe == Some(true))),
+        observes: whole
+            .options
+            .observe
+            .unwrap_or_else(|| inner.iter().any(|step| step.0.options.observe == Some(true))),
         first_download: pages.downloads.count(),
         place: RefCell::default(),
         marks: RefCell::default(),
@@ -169,14 +169,6 @@ fn stopped(batch: &Batch, index: usize, mut failure: Failure) -> Failure {
     failure
 }
 
-/// Runs `work`, and drops it if `stop` ends first.
-pub async fn unless<T, S>(stop: impl Future<Output = S>, work: impl Future<Output = T>) -> Result<T, S> {
-    match select(pin!(work), pin!(stop)).await {
-        Either::Left((value, _)) => Ok(value),
-        Either::Right((stopped, _)) => Err(stopped),
-    }
-}
-
 /// What keeps a tab from answering, for good or until the caller steps in.
 pub fn obstacle(tab: &Tab) -> Option<Failure> {
     match tab.life.get() {
@@ -187,15 +179,23 @@ pub fn obstacle(tab: &Tab) -> Option<Failure> {
 }
 
 /// Runs `work` for as long as the tab can answer.
-pub async fn watched<T>(cx: &Cx<'_>, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    if let Some(failure) = obstacle(cx.tab) {
-        return Err(failure);
+pub fn watched<T>(
+    cx: &Cx<'_>,
+    work: impl Future<Output = Result<T, Failure>>,
+) -> impl Future<Output = Result<T, Failure>> {
+    let blocked =
+        async { unless(dialog::next_door(cx), cx.tab.until(|| obstacle(cx.tab))).await.unwrap_or_else(|it| it) };
+    // Boxed out here, since an `async fn` would hold `work` twice over.
+    let racing = unless(blocked, work);
+    async {
+        if let Some(failure) = obstacle(cx.tab) {
+            return Err(failure);
+        }
+        racing.await?.map_err(|failure| match failure.cause {
+            Cause::Upstream { .. } => obstacle(cx.tab).unwrap_or(failure),
+            _ => failure,
+        })
     }
-    let blocked = async { unless(dialog::next_door(cx), cx.tab.until(|| obstacle(cx.tab))).await.unwrap_or_else(|it| it) };
-    unless(blocked, work).await?.map_err(|failure| match failure.cause {
-        Cause::Upstream { .. } => obstacle(cx.tab).unwrap_or(failure),
-        _ => failure,
-    })
 }
 
 /// Whether a failure says only that the tab has moved on from `document`.

@@ -22,7 +22,8 @@ pub fn pieces(session: Session, handle: String) -> LocalBoxStream<'static, Resul
         data: String,
         eof: bool,
     }
-    let open = scopeguard::guard((session, handle), |(session, handle)| session.tell("IO.close", json!({"handle": handle})));
+    let open =
+        scopeguard::guard((session, handle), |(session, handle)| session.tell("IO.close", json!({"handle": handle})));
     let pieces = stream::try_unfold(Some(open), async |open| {
         let Some(open) = open else { return Ok::<_, Error>(None) };
         let (session, handle) = &*open;

@@ -58,9 +58,13 @@ pub(super) enum Life {
 }
 
 pub(super) enum Expected {
-    Popup { blank: bool },
+    Popup {
+        blank: bool,
+    },
     /// `name` is the link's `download` attribute.
-    Download { name: String },
+    Download {
+        name: String,
+    },
 }
 
 #[derive(Default)]

@@ -116,7 +116,8 @@ pub fn attached(pages: &Pages, event: &Event<'_>, parent: Option<&Attached>) -> 
     }
     if let Some(tab) = &attached.tab {
         // The log needs no bodies, so Chromium need neither keep nor send them.
-        session.tell("Network.enable", json!({"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}));
+        session
+            .tell("Network.enable", json!({"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}));
         if has_frames {
             prepare_frames(pages, tab, &session, &target);
         }
@@ -238,7 +239,9 @@ pub fn detached(pages: &Pages, event: &Event<'_>) -> Option<()> {
     }
     let mut ended = vec![event.params::<Params>()?.session_id];
     while let Some(session_id) = ended.pop() {
-        let Some(Attached { session, tab, root, .. }) = pages.attached.borrow_mut().remove(&session_id) else { continue };
+        let Some(Attached { session, tab, root, .. }) = pages.attached.borrow_mut().remove(&session_id) else {
+            continue;
+        };
         let attached = pages.attached.borrow();
         let children = attached.iter().filter(|(_, child)| child.parent.as_ref() == Some(&session_id));
         ended.extend(children.map(|(id, _)| id.clone()));

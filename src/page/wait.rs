@@ -41,7 +41,9 @@ async fn unmet(cx: &Cx<'_>, wait: &Wait) -> Result<Option<String>, Failure> {
         Wait { network_idle: Some(true), .. } if cx.runtime.now() < tab.traffic.borrow().idle_at() => {
             "the network is not idle".into()
         }
-        Wait { text: Some(text), .. } if !inside::shows(cx, text).await? => format!("the page does not show {:?}", &**text),
+        Wait { text: Some(text), .. } if !inside::shows(cx, text).await? => {
+            format!("the page does not show {:?}", &**text)
+        }
         Wait { text_gone: Some(text), .. } if inside::shows(cx, text).await? => {
             format!("the page still shows {:?}", &**text)
         }

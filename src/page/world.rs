@@ -14,7 +14,8 @@ const HANDLES: &str = "oyster";
 
 /// All that runs in the isolated world of each new document.
 pub fn script() -> &'static str {
-    static SCRIPT: LazyLock<String> = LazyLock::new(|| [inside::script(), include_str!("downloads/hold.js")].join(";\n"));
+    static SCRIPT: LazyLock<String> =
+        LazyLock::new(|| [inside::script(), include_str!("downloads/hold.js")].join(";\n"));
     &SCRIPT
 }
 
@@ -60,11 +61,7 @@ struct Described {
 }
 
 impl World {
-    /// Runs `oyster[name](...args)`, awaits it, and gives its value. `args` is an array.
-    pub fn call<T: DeserializeOwned>(&self, name: &str, args: Value) -> impl Future<Output = Result<T, Error>> + use<T> {
-        self.call_with(name, values(args))
-    }
-
+    /// Runs `oyster[name](...args)`, awaits it, and gives its value.
     pub fn call_with<T: DeserializeOwned>(
         &self,
         name: &str,
@@ -152,11 +149,4 @@ impl Arg {
 
 fn method(name: &str) -> String {
     format!("(...args) => globalThis.oyster.{name}(...args)")
-}
-
-fn values(args: Value) -> Vec<Arg> {
-    match args {
-        Value::Array(args) => args.into_iter().map(Arg::Value).collect(),
-        other => vec![Arg::Value(other)],
-    }
 }

@@ -33,7 +33,8 @@ pub fn essence(content_type: &str) -> Option<String> {
     let essence = content_type.split([';', ',']).next()?.trim().to_ascii_lowercase();
     let (top, sub) = essence.split_once('/')?;
     let is_token = |part: &str| {
-        (1..100).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-._".contains(&byte))
+        (1..100).contains(&part.len())
+            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-._".contains(&byte))
     };
     (is_token(top) && is_token(sub)).then_some(essence)
 }
@@ -58,9 +59,9 @@ pub fn is_saved(disposition: Option<&str>, essence: Option<&str>, fills_tab: boo
 /// The server's name for it, or else the link's, or else the URL's. It is never a path.
 pub fn name(disposition: Option<&str>, suggested: &str, url: &str) -> String {
     let given = disposition.and_then(filename);
-    let from_url = Url::parse(url).ok().and_then(|url| {
-        Some(percent_decode_str(url.path_segments()?.next_back()?).decode_utf8_lossy().into_owned())
-    });
+    let from_url = Url::parse(url)
+        .ok()
+        .and_then(|url| Some(percent_decode_str(url.path_segments()?.next_back()?).decode_utf8_lossy().into_owned()));
     let candidates = [given.as_deref(), Some(suggested), from_url.as_deref()];
     let cleaned = candidates.into_iter().flatten().map(|name| {
         let last = name.rsplit(['/', '\\']).next().unwrap_or_default().replace(char::is_control, "");
@@ -81,7 +82,8 @@ fn filename(disposition: &str) -> Option<String> {
         let (_, value) = parameters.iter().find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted))?;
         Some(value.trim().trim_matches('"'))
     };
-    let encoded = value("filename*").and_then(|value| percent_decode_str(value.splitn(3, '\'').nth(2)?).decode_utf8().ok());
+    let encoded =
+        value("filename*").and_then(|value| percent_decode_str(value.splitn(3, '\'').nth(2)?).decode_utf8().ok());
     encoded.or(value("filename").map(Into::into)).map(Into::into)
 }
 
@@ -118,8 +120,26 @@ mod tests {
     #[test]
     fn no_header_gives_a_path_an_empty_name_or_a_panic() {
         let mut random = fastrand::Rng::with_seed(4);
-        let pieces =
-            ["attachment", ";", "filename", "*", "*0", "=", "\"", "'", "utf-8", "%", "%2F", "%0", "/", "\\", "..", "é", "\n", " "];
+        let pieces = [
+            "attachment",
+            ";",
+            "filename",
+            "*",
+            "*0",
+            "=",
+            "\"",
+            "'",
+            "utf-8",
+            "%",
+            "%2F",
+            "%0",
+            "/",
+            "\\",
+            "..",
+            "é",
+            "\n",
+            " ",
+        ];
         for _ in 0..50_000 {
             let header: String = (0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect();
             let name = name(Some(&format!("attachment; filename{header}")), "", &header);

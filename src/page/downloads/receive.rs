@@ -17,8 +17,8 @@ use crate::page::guard::{self, Paused};
 use crate::page::pages::Pages;
 use crate::page::tab::Expected;
 use crate::page::targets::Attached;
-use crate::page::{Arg, Tab, clipped, run, tabs};
-use crate::port::{Millis, Runtime};
+use crate::page::{Arg, Tab, clipped, tabs};
+use crate::port::{Millis, Runtime, unless};
 
 const STALL_MS: Millis = 60_000;
 
@@ -38,7 +38,7 @@ pub fn asked_for(tab: &Tab, event: &Event<'_>) -> Option<()> {
 
 /// Takes a held response that is a download, and tells whether it was one.
 pub fn take_response(pages: &Pages, from: &Attached, paused: &Paused) -> bool {
-    let (Some(tab), Some(status @ (200..=203 | 206..=299))) = (from.tab.clone(), paused.response_status_code) else {
+    let (Some(tab), Some(200..=203 | 206..=299)) = (from.tab.clone(), paused.response_status_code) else {
         return false;
     };
     // A `download` link's request is unknown to the Network domain, as a popup's very first may be.
@@ -57,9 +57,9 @@ pub fn take_response(pages: &Pages, from: &Attached, paused: &Paused) -> bool {
     // The declared length is of the encoded body, and we are given the decoded one.
     let length = paused.header("content-length").filter(|_| paused.header("content-encoding").is_none());
     let length = length.and_then(|length| length.trim().parse().ok());
-    let (session, request_id, network_id) = (from.session.clone(), paused.request_id.clone(), paused.network_id.clone());
+    let (session, request_id, network_id) =
+        (from.session.clone(), paused.request_id.clone(), paused.network_id.clone());
     let network_id = network_id.unwrap_or_default();
-    tab.traffic.borrow_mut().answer(&network_id, status);
     let was_pending = tab.loading.borrow().is_pending(&network_id);
 
     pages.spawn(async move |pages| {
@@ -68,13 +68,14 @@ pub fn take_response(pages: &Pages, from: &Attached, paused: &Paused) -> bool {
             stream: String,
         }
         let receiving = async {
-            let Taken { stream } = session.send("Fetch.takeResponseBodyAsStream", json!({"requestId": request_id})).await?;
+            let Taken { stream } =
+                session.send("Fetch.takeResponseBodyAsStream", json!({"requestId": request_id})).await?;
             let pieces = crate::page::stream::pieces(session.clone(), stream);
             shelve(pages, name, content_type, whole(pieces, length, pages.runtime.clone())).await
         };
         // The stream of a cancelled navigation ends as if it were complete.
         let cancelled = tab.until(|| (was_pending && !tab.loading.borrow().is_pending(&network_id)).then_some(()));
-        let outcome = run::unless(cancelled, receiving).await.unwrap_or_else(|()| Err(failed("The page went elsewhere.")));
+        let outcome = unless(cancelled, receiving).await.unwrap_or_else(|()| Err(failed("The page went elsewhere.")));
         tab.traffic.borrow_mut().end(&network_id, None, pages.runtime.now());
         let _ = session.call("Fetch.failRequest", json!({"requestId": request_id, "errorReason": "Aborted"})).await;
         if tab.is_blank_popup.get() {
@@ -123,7 +124,8 @@ async fn from_page(pages: &Pages, tab: &Tab, frame_id: &str, url: String, name: 
     }
     let world = tab.world(frame_id).await?;
     let group = format!("download-{}", tab.serials.next());
-    let _held = scopeguard::guard((), |()| world.session.tell("Runtime.releaseObjectGroup", json!({"objectGroup": group})));
+    let _held =
+        scopeguard::guard((), |()| world.session.tell("Runtime.releaseObjectGroup", json!({"objectGroup": group})));
     let taking = world.hold("(url) => globalThis.oysterTakeDownload(url)", vec![Arg::Value(url.into())], &group);
     let blob = pages.runtime.within(STALL_MS, taking).await.transpose()?.flatten();
     let blob = blob.ok_or_else(|| failed("The browser could not read it."))?;

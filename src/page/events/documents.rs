@@ -36,7 +36,9 @@ pub fn handle(pages: &Pages, tab: &Tab, from: &Attached, event: &Event<'_>) -> O
             let gone = event.params::<Destroyed>()?.execution_context_unique_id;
             tab.tree.borrow_mut().forget_worlds(|world| world.unique_id.as_deref() == Some(gone));
         }
-        "Runtime.executionContextsCleared" => tab.tree.borrow_mut().forget_worlds(|world| world.session == from.session),
+        "Runtime.executionContextsCleared" => {
+            tab.tree.borrow_mut().forget_worlds(|world| world.session == from.session)
+        }
         "Page.frameNavigated" => return committed(pages, tab, from, event),
         "Page.domContentEventFired" if is_page => tab.loading.borrow_mut().parsed(pages.runtime.now()),
         "Page.loadEventFired" if is_page => tab.loading.borrow_mut().loaded(),

@@ -52,7 +52,8 @@ pub fn handle(pages: &Pages, tab: &Tab, event: &Event<'_>) -> Option<()> {
     };
     match event.method.strip_prefix("Network.")? {
         "requestWillBeSent" => {
-            let AboutRequest { request_id, loader_id, frame_id, r#type, request: sent, redirect_response, .. } = about()?;
+            let AboutRequest { request_id, loader_id, frame_id, r#type, request: sent, redirect_response, .. } =
+                about()?;
             let Sent { url, method } = sent.filter(|sent| !sent.url.starts_with("data:"))?;
             let mut request = request(r#type, url, frame_id);
             if let Some(Answer { status }) = redirect_response {
@@ -90,7 +91,7 @@ pub fn handle(pages: &Pages, tab: &Tab, event: &Event<'_>) -> Option<()> {
                     loading.cancelled();
                 } else if let Some(Refusal::Denied(failure)) = refusal {
                     loading.failure = Some(failure);
-                } else {
+                } else if error != navigate::EMPTY_ERROR_PAGE {
                     loading.failure = Some(navigate::unreachable(&error));
                 }
             }
