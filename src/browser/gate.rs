@@ -32,9 +32,11 @@ pub enum Message {
         start_by: Millis,
         over_by: Millis,
     },
+    /// Until `void_until`, an `Enter` for this execution may yet arrive, and must be refused.
     Leave {
         execution_id: ExecutionId,
         at: Millis,
+        void_until: Millis,
     },
     Counters,
 }
@@ -94,6 +96,9 @@ impl GateObject {
         start_by: Millis,
         over_by: Millis,
     ) -> Reply {
+        if self.context.now() >= start_by {
+            return Err(throttled("open"));
+        }
         let ticket = self.tickets.replace(self.tickets.get() + 1);
         scopeguard::defer! {
             self.passed.borrow_mut().remove(&ticket);
@@ -121,8 +126,8 @@ impl Resident for GateObject {
                 }
                 self.enter(team_id, execution_id, start_by, over_by).await
             }
-            Message::Leave { execution_id, at } => {
-                self.step(Event::Leave { execution_id, at });
+            Message::Leave { execution_id, at, void_until } => {
+                self.step(Event::Leave { execution_id, at, void_until });
                 Ok(Parcel::of(&()))
             }
             Message::Counters => {

@@ -19,6 +19,8 @@ pub struct AccountLimits {
 pub struct Gate {
     /// The browsers that may exist, and when each is sure to be gone.
     permits: BTreeMap<ExecutionId, Millis>,
+    /// Those that have left while a request of theirs may still be on its way, and until when.
+    departed: BTreeMap<ExecutionId, Millis>,
     next_launch_at: Millis,
     /// The team in front goes next. Whoever was waiting when the gate restarted asks again.
     #[serde(skip)]
@@ -49,6 +51,7 @@ pub enum Event {
     Leave {
         execution_id: ExecutionId,
         at: Millis,
+        void_until: Millis,
     },
     Tick,
 }
@@ -57,22 +60,30 @@ impl Gate {
     /// Gives the tickets that may launch, once the state is stored.
     pub fn step(&mut self, event: Event, limits: AccountLimits, now: Millis) -> Vec<u64> {
         match event {
+            Event::Arrive { launch, .. } if self.departed.contains_key(&launch.execution_id) => {}
             Event::Arrive { team_id, launch } => match self.teams.iter_mut().find(|(id, _)| *id == team_id) {
                 Some((_, queue)) => queue.push_back(launch),
                 None => self.teams.push_back((team_id, VecDeque::from([launch]))),
             },
-            Event::Withdraw { ticket } => self.teams.retain_mut(|(_, queue)| {
-                queue.retain(|launch| launch.ticket != ticket);
-                !queue.is_empty()
-            }),
+            Event::Withdraw { ticket } => self.withdraw(|launch| launch.ticket == ticket),
             Event::Pause { until } => self.next_launch_at = self.next_launch_at.max(until),
-            Event::Leave { execution_id, at } => {
-                self.permits.entry(execution_id).and_modify(|until| *until = at);
+            Event::Leave { execution_id, at, void_until } => {
+                self.withdraw(|launch| launch.execution_id == execution_id);
+                self.permits.entry(execution_id.clone()).and_modify(|until| *until = at);
+                self.departed.insert(execution_id, void_until);
             }
             Event::Tick => {}
         }
         self.permits.retain(|_, until| *until > now);
+        self.departed.retain(|_, until| *until > now);
         std::iter::from_fn(|| self.let_one_through(limits, now)).collect()
+    }
+
+    fn withdraw(&mut self, is_it: impl Fn(&Launch) -> bool) {
+        self.teams.retain_mut(|(_, queue)| {
+            queue.retain(|launch| !is_it(launch));
+            !queue.is_empty()
+        });
     }
 
     fn let_one_through(&mut self, limits: AccountLimits, now: Millis) -> Option<u64> {
@@ -152,9 +163,9 @@ mod tests {
         let mut gate = Gate::default();
         (1..=6).for_each(|ticket| drop(arrive(&mut gate, "team", ticket, ticket * 100)));
         assert_eq!((gate.browsers(), gate.waiting()), (4, 2));
-        assert_eq!(gate.step(Event::Leave { execution_id: lease(1), at: 1_000 }, LIMITS, 1_000), [5]);
+        assert_eq!(gate.step(Event::Leave { execution_id: lease(1), at: 1_000, void_until: 0 }, LIMITS, 1_000), [5]);
         // A stray browser counts until it must have ended.
-        assert!(gate.step(Event::Leave { execution_id: lease(2), at: 3_000 }, LIMITS, 2_000).is_empty());
+        assert!(gate.step(Event::Leave { execution_id: lease(2), at: 3_000, void_until: 0 }, LIMITS, 2_000).is_empty());
         assert_eq!(run(&mut gate, 2_000, 5_000), [(6, 3_000)]);
     }
 

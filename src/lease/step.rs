@@ -129,6 +129,7 @@ impl Lease {
             Event::Started if self.phase == Phase::Starting && self.is_read() => self.end(EndReason::Read, now),
             Event::Started if self.phase == Phase::Starting => {
                 self.started_at = Some(now);
+                self.last_used = now;
                 self.phase = Phase::Visiting;
             }
             Event::Visited if self.phase == Phase::Visiting => {

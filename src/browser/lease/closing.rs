@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::runner::Runner;
 use crate::browser::team::Message as TeamMessage;
 use crate::browser::{Address, BrowserEvent, EventKind, Parcel, gate};
-use crate::lease::{Browser, Event, Phase, TEARDOWN_MS};
+use crate::lease::{Browser, Charter, Event, Phase, TEARDOWN_MS};
 use crate::operation::{Closed, EndReason, ProviderState};
 
 impl Runner {
@@ -76,7 +76,9 @@ impl Runner {
 
     pub async fn leave_gate(&self) -> Event {
         let at = if let Browser::Stray { until } = self.lease().browser { until } else { 0 };
-        let leave = gate::Message::Leave { execution_id: self.lease().charter.execution_id.clone(), at };
+        let Charter { execution_id, terms, .. } = self.charter();
+        let void_until = if self.lease().was_opened() { 0 } else { terms.start_by };
+        let leave = gate::Message::Leave { execution_id, at, void_until };
         let mut attempt = 0;
         while !matches!(
             self.context.patiently(self.context.registry.send(&Address::Gate, Parcel::of(&leave))).await,

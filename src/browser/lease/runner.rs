@@ -87,8 +87,9 @@ impl Runner {
         let now = self.context.now();
         let mut chores = self.lease.borrow_mut().step(event, now);
         if !self.is_forgotten() {
-            self.store();
+            // The alarm goes first, so that no failure can leave a record that nothing will ever wake.
             self.records.wake_by(self.lease().wake_at(now));
+            self.store();
         }
         if self.is_forgotten() || self.records.is_broken() {
             chores.clear();

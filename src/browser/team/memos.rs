@@ -25,8 +25,8 @@ pub fn get<T: DeserializeOwned>(records: &Records, name: &str, now: Millis) -> O
 
 pub fn keep(records: &Records, name: &str, value: impl Serialize, until: Millis) {
     let expiry = put(expiry_key(until, name), &Memo { until, value: name });
-    records.write(vec![put(format!("memo/{name}"), &Memo { until, value }), expiry]);
     records.wake_by(until);
+    records.write(vec![put(format!("memo/{name}"), &Memo { until, value }), expiry]);
 }
 
 pub fn sweep(records: &Records, now: Millis) {

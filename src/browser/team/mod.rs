@@ -94,16 +94,16 @@ impl TeamObject {
         let mut team = self.team.borrow_mut();
         let before = (team.books.clone(), team.notices.clone());
         let entries = team.step(event, now);
-        self.records.write(ledger::writes(&before, &team, &entries));
-        entries.iter().for_each(|entry| self.take_note(entry));
-
         let mut chores = team.chores(now);
         let revival = (!chores.is_empty()).then_some(now + REVIVAL_MS);
         if let Some(at) = team.wake_at(now).into_iter().chain(revival).min() {
             self.records.wake_by(at);
         }
+        self.records.write(ledger::writes(&before, &team, &entries));
         if self.records.is_broken() {
             chores.clear();
+        } else {
+            entries.iter().for_each(|entry| self.take_note(entry));
         }
         self.chores.keep(chores, self.context.runtime(), |chore| {
             let this = self.clone();
