@@ -11,6 +11,7 @@ pub mod page;
 pub mod port;
 pub mod provider;
 pub mod team;
+pub mod vault;
 #[cfg(feature = "workers")]
 pub mod worker;
 

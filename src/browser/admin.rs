@@ -1,12 +1,16 @@
 //! The service as members and admins oversee it. The caller must have checked who is asking.
 
+use serde::de::DeserializeOwned;
+
 use super::lease::Message as LeaseMessage;
-use super::team::Message;
+use super::team::{Message, VaultRequest};
 use super::{
-    Address, Browser, Counters, GateCounters, LeaseSummary, PageQuery, Parcel, TeamSettings, Trail, Usage, gate,
+    Address, Browser, Counters, GateCounters, LeaseDetail, LeaseSummary, PageQuery, Parcel, ProfileSummary,
+    SecretSummary, TeamSettings, Trail, Usage, gate,
 };
-use crate::operation::{Closed, Failure, LeaseId, Name, Recovery};
+use crate::operation::{Closed, Failure, LeaseId, Name, Recovery, Slug};
 use crate::team::SettingsChange;
+use crate::vault::{Logins, NewSecret};
 
 impl Browser {
     pub async fn settings(&self, team_id: &Name) -> Result<TeamSettings, Failure> {
@@ -38,6 +42,39 @@ impl Browser {
     pub async fn gate_counters(&self) -> Result<GateCounters, Failure> {
         let reply = self.context.registry.send(&Address::Gate, Parcel::of(&gate::Message::Counters)).await;
         reply.map_err(|unreached| unreached.failure("counters", Recovery::Retry))??.read()
+    }
+
+    pub async fn lease(&self, team_id: &Name, lease_id: &LeaseId) -> Result<LeaseDetail, Failure> {
+        self.ask("status", team_id, lease_id, LeaseMessage::Detail, None).await?.read()
+    }
+
+    pub async fn secrets(&self, team_id: &Name) -> Result<Vec<SecretSummary>, Failure> {
+        self.vault(team_id, VaultRequest::Secrets).await
+    }
+
+    pub async fn put_secret(&self, team_id: &Name, name: Slug, secret: NewSecret) -> Result<SecretSummary, Failure> {
+        self.vault(team_id, VaultRequest::PutSecret { name, secret: secret.try_into()? }).await
+    }
+
+    pub async fn delete_secret(&self, team_id: &Name, name: Slug) -> Result<(), Failure> {
+        self.vault(team_id, VaultRequest::DeleteSecret { name }).await
+    }
+
+    pub async fn profiles(&self, team_id: &Name) -> Result<Vec<ProfileSummary>, Failure> {
+        self.vault(team_id, VaultRequest::Profiles).await
+    }
+
+    /// Adds to the profile, and makes it if need be.
+    pub async fn import_profile(&self, team_id: &Name, name: Slug, logins: Logins) -> Result<ProfileSummary, Failure> {
+        self.vault(team_id, VaultRequest::ImportProfile { name, logins: logins.checked()? }).await
+    }
+
+    pub async fn delete_profile(&self, team_id: &Name, name: Slug) -> Result<(), Failure> {
+        self.vault(team_id, VaultRequest::DeleteProfile { name }).await
+    }
+
+    async fn vault<T: DeserializeOwned>(&self, team_id: &Name, request: VaultRequest) -> Result<T, Failure> {
+        self.context.query_team("vault", team_id, Message::Vault { team_id: team_id.clone(), request }).await
     }
 
     /// Ends a lease, whoever controls it.

@@ -7,18 +7,17 @@ use super::context::Context;
 use super::lease::{Message, Order, digest};
 use super::team::{Brief, Claim, Message as TeamMessage};
 use super::{Browser, Unreached};
-use crate::lease::{Charter, Job, Rules, Terms};
+use crate::lease::{Charter, Job, LAUNCH_MS, Rules, Terms};
 use crate::operation::{Failure, LeaseId, LeaseOwner, Name, Open, Output, Read, Recovery};
 use crate::port::Millis;
 
-/// How long a lease has, once it has stopped queueing, to get its browser and start its meter.
-const LAUNCH_MS: Millis = 30_000;
 /// A key's lease can fail under us only so often before something is wrong.
 const MAX_CLAIMS: usize = 3;
 const ABANDON_ATTEMPTS: u32 = 6;
 
 impl Browser {
     pub(super) async fn open(&self, owner: &LeaseOwner, open: &Open) -> Result<Output, Failure> {
+        open.profile.iter().try_for_each(|profile| self.grants.check_profile(profile))?;
         let key = open.idempotency_key.as_ref().map(|key| digest(&(owner, key)));
         if key.is_none() {
             self.check_serving()?;
@@ -35,7 +34,7 @@ impl Browser {
             self.context.host.sessions.check(&rules.combined())?;
             let wait_ms = open.wait_ms.map_or(0, |wait_ms| wait_ms.get().into());
             let terms = self.terms(wait_ms, wait_ms + LAUNCH_MS, limits.max_lifetime_ms);
-            let job = Job::Browse { page: open.page.clone(), keyed: key.is_some() };
+            let job = Job::Browse { page: open.page.clone(), profile: open.profile.clone(), keyed: key.is_some() };
             let id = claimed.unwrap_or(fresh);
             let charter = Charter { id: id.clone(), execution_id: id.clone(), owner: owner.clone(), job, terms, rules };
             match self.commission(charter, Order::Open { url, observe: open.observe }).await? {

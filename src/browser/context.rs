@@ -22,6 +22,14 @@ pub struct Context {
     pub registry: Rc<dyn Registry>,
 }
 
+pub fn address_lease(team_id: &Name, lease_id: &LeaseId, message: LeaseMessage) -> Result<(Address, Parcel), Failure> {
+    if !id::is_well_formed(lease_id) {
+        return Err(Failure::lease_not_found(lease_id));
+    }
+    let to = Address::Lease { team_id: team_id.clone(), lease_id: lease_id.clone() };
+    Ok((to, Parcel::sparse(&Letter { lease_id: lease_id.clone(), message })))
+}
+
 impl Context {
     pub fn runtime(&self) -> &(dyn Runtime + 'static) {
         &*self.host.runtime
@@ -61,12 +69,10 @@ impl Context {
         message: LeaseMessage,
         file: Option<File>,
     ) -> Result<Reply, Unreached> {
-        if !id::is_well_formed(lease_id) {
-            return Ok(Err(Failure::lease_not_found(lease_id)));
+        match address_lease(team_id, lease_id, message) {
+            Ok((to, parcel)) => self.registry.send(&to, Parcel { file, ..parcel }).await,
+            Err(failure) => Ok(Err(failure)),
         }
-        let to = Address::Lease { team_id: team_id.clone(), lease_id: lease_id.clone() };
-        let letter = Letter { lease_id: lease_id.clone(), message };
-        self.registry.send(&to, Parcel { file, ..Parcel::sparse(&letter) }).await
     }
 
     pub async fn ask_team(&self, team_id: &Name, message: &TeamMessage) -> Result<Reply, Unreached> {

@@ -12,8 +12,8 @@ use super::team::Message as TeamMessage;
 use super::{BrowserHost, BrowserLimits, LeaseSummary, Parcel, Registry, Reply};
 use crate::egress::HostList;
 use crate::operation::{
-    AgentBrowserDoor, Close, Failure, File, Handoff, LeaseId, LeaseOwner, LeaseStatus, Lifecycle, MemberAction, Name,
-    Operation, Output, Recovery, Status, StatusResult, Step,
+    Action, AgentBrowserDoor, Close, Failure, File, HandedOff, Handoff, LeaseId, LeaseOwner, LeaseStatus, Lifecycle,
+    Name, Operation, Output, Recovery, Slug, Status, StatusResult, Step,
 };
 use crate::page::Shelved;
 
@@ -31,6 +31,9 @@ pub struct Grants {
     pub tools: Option<Vec<String>>,
     /// Narrows the team's host lists.
     pub allow_hosts: Option<HostList>,
+    /// The names that it may use. `None` is none.
+    pub secrets: Option<Vec<Slug>>,
+    pub profiles: Option<Vec<Slug>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -49,6 +52,26 @@ impl Grants {
             _ => Ok(()),
         }
     }
+
+    pub(super) fn check_profile(&self, name: &Slug) -> Result<(), Failure> {
+        check_listed("profiles", self.profiles.as_deref(), name)
+    }
+}
+
+fn check_listed(what: &str, listed: Option<&[Slug]>, name: &Slug) -> Result<(), Failure> {
+    let names: Vec<&str> = listed.unwrap_or_default().iter().map(|name| &**name).collect();
+    if names.contains(&&**name) {
+        return Ok(());
+    }
+    let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+    Err(Failure::forbidden(format!("Your token does not list that name. Its {what} are: {names}.")))
+}
+
+/// The secrets that a step names, in a batch too.
+fn secrets_of(step: &Step) -> Vec<Slug> {
+    let inner = if let Action::Batch(batch) = &step.action { &batch.steps[..] } else { &[] };
+    let steps = [step].into_iter().chain(inner.iter().map(|inner| &inner.0));
+    steps.filter_map(|step| step.action.fields().get("secret")?.as_str()?.parse().ok()).collect()
 }
 
 impl Browser {
@@ -97,32 +120,14 @@ impl Browser {
         &self,
         owner: &LeaseOwner,
         Handoff { lease_id, reason }: Handoff,
-    ) -> Result<LeaseStatus, Failure> {
+    ) -> Result<HandedOff, Failure> {
         self.grants.check("handoff")?;
         self.pace(&owner.team_id)?;
         let request = AgentRequest::Handoff { reason: reason.map(|reason| reason.to_string()) };
-        self.as_agent(owner, &lease_id, "handoff", request, None).await?.read()
-    }
-
-    /// Only a screenshot gives a file.
-    pub async fn member(
-        &self,
-        team_id: &Name,
-        member_id: &Name,
-        lease_id: &LeaseId,
-        action: MemberAction,
-    ) -> Result<Option<File>, Failure> {
-        self.pace(team_id)?;
-        let step = action.step()?;
-        let recovery = step.as_ref().map_or(Recovery::Retry, |step| step.action.spec().effect.recovery());
-        let reply = self
-            .context
-            .ask_lease(team_id, lease_id, Message::Member { member_id: member_id.clone(), action }, None)
-            .await;
-        let reply = reply.map_err(|unreached| unreached.failure("member", recovery))?;
-        reply.map(|parcel| parcel.file).map_err(|failure| match step {
-            Some(step) => Operation::Page { lease_id: lease_id.clone(), step }.fit(failure),
-            None => failure,
+        let status = self.as_agent(owner, &lease_id, "handoff", request, None).await?.read()?;
+        Ok(HandedOff {
+            status,
+            link: self.context.host.console_link.as_ref().map(|link| link(&owner.team_id, &lease_id)),
         })
     }
 
@@ -147,6 +152,7 @@ impl Browser {
 
     async fn step(&self, owner: &LeaseOwner, lease_id: &LeaseId, step: &Step) -> Result<Output, Failure> {
         let spec = step.action.spec();
+        secrets_of(step).iter().try_for_each(|name| check_listed("secrets", self.grants.secrets.as_deref(), name))?;
         let request = AgentRequest::Step { step: Box::new(step.clone()), allow_hosts: self.grants.allow_hosts.clone() };
         let message = Message::Agent { owner: owner.clone(), request };
         let reply = self.context.ask_lease(&owner.team_id, lease_id, message, None).await;

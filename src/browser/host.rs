@@ -9,11 +9,13 @@ use serde_json::Value;
 use super::{BrowserMeter, Budget, Pace};
 use crate::egress::{Exceptions, Resolver};
 use crate::gate::AccountLimits;
-use crate::operation::Failure;
+use crate::operation::{Failure, LeaseId, Name};
 use crate::page::{self, Driver, Setup};
 use crate::port::{Millis, Runtime};
 use crate::provider::{BrowserSessions, Model, QuickReads};
+use crate::vault::Keyring;
 
+pub type ConsoleLink = Rc<dyn Fn(&Name, &LeaseId) -> String>;
 pub type Attach = Rc<dyn Fn(Setup) -> LocalBoxFuture<'static, Result<Rc<dyn Driver>, Failure>>>;
 
 #[derive(Clone)]
@@ -27,6 +29,10 @@ pub struct BrowserHost {
     pub model: Option<Rc<dyn Model>>,
     /// Asked as well as the built-in ledger, which is always kept.
     pub meter: Option<Rc<dyn BrowserMeter>>,
+    /// Seals secrets and profiles. With no key, there can be neither.
+    pub keyring: Rc<Keyring>,
+    /// Makes the link that a handoff gives, from a team and a lease.
+    pub console_link: Option<ConsoleLink>,
     /// Takes one JSON object of codes and ids for each thing worth knowing.
     pub log: Rc<dyn Fn(Value)>,
     /// The private addresses that may be reached all the same.
@@ -49,6 +55,8 @@ impl BrowserHost {
             quick_reads: None,
             model: None,
             meter: None,
+            keyring: Rc::default(),
+            console_link: None,
             log: Rc::new(drop),
             exceptions: Exceptions::default(),
             refusal: None,

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::operation::{Failure, File, LeaseId, Name, Recovery};
+use crate::port::Socket;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Address {
@@ -19,10 +20,11 @@ pub enum Address {
 }
 
 /// A message or its reply. Old objects meet new callers, so what is sent only ever gains fields.
-#[derive(Debug)]
 pub struct Parcel {
     pub json: String,
     pub file: Option<File>,
+    /// A viewer's. It cannot travel, so it is added where the object lives.
+    pub socket: Option<Socket>,
 }
 
 pub type Reply = Result<Parcel, Failure>;
@@ -38,8 +40,12 @@ pub trait Registry {
 }
 
 impl Parcel {
+    pub fn new(json: String) -> Self {
+        Self { json, file: None, socket: None }
+    }
+
     pub(super) fn of(value: &impl Serialize) -> Self {
-        Self { json: serde_json::to_string(value).unwrap_or_default(), file: None }
+        Self::new(serde_json::to_string(value).unwrap_or_default())
     }
 
     /// Leaves out what is null, since an older object refuses an operation with a field that it does not know.
@@ -73,7 +79,7 @@ fn drop_nulls(value: &mut Value) {
 
 impl Unreached {
     /// For a call that may have changed a page, `recovery` is `Observe`.
-    pub(super) fn failure(self, op: &str, recovery: Recovery) -> Failure {
+    pub fn failure(self, op: &str, recovery: Recovery) -> Failure {
         let advice = match recovery {
             Recovery::Observe => "It may still have happened: take a snapshot before you repeat it.",
             _ => "Try again.",

@@ -9,6 +9,8 @@ use crate::port::Millis;
 const LONGEST_BEAT_MS: Millis = 30_000;
 /// How long a provider keeps a browser that hears nothing from us: a few beats.
 pub const KEEP_ALIVE_MS: Millis = 4 * LONGEST_BEAT_MS;
+/// How long a lease has, once it has stopped queueing, to get its browser and start its meter.
+pub const LAUNCH_MS: Millis = 30_000;
 /// How long a provider is asked to confirm that a browser is gone.
 pub const TEARDOWN_MS: Millis = 10 * 60_000;
 /// How long a link to a file works. Files outlast their lease by as much.
@@ -110,11 +112,12 @@ impl Lease {
     }
 
     pub(super) fn purge_at(&self) -> Option<Millis> {
-        self.ending().filter(|_| self.holds_data).map(|ending| ending.at + LINK_MS)
+        self.ending().filter(|_| self.holds_data && self.saving.is_done()).map(|ending| ending.at + LINK_MS)
     }
 
     pub(super) fn forget_at(&self) -> Option<Millis> {
-        let ending = self.ending().filter(|_| !self.slot && !self.permit && !self.has_browser())?;
+        let ending =
+            self.ending().filter(|_| !self.slot && !self.permit && !self.has_browser() && self.saving.is_done())?;
         // Only a caller who knows the id, or holds the key to it, can come asking.
         Some(if self.was_opened() || self.is_keyed() { ending.at + MEMORY_MS } else { ending.at })
     }

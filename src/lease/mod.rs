@@ -6,17 +6,21 @@
 mod clock;
 mod custody;
 mod rules;
+mod saving;
 mod step;
 
 use serde::{Deserialize, Serialize};
 
-pub use clock::{KEEP_ALIVE_MS, LINK_MS, MEMORY_MS, TEARDOWN_MS, Terms};
+pub use clock::{KEEP_ALIVE_MS, LAUNCH_MS, LINK_MS, MEMORY_MS, TEARDOWN_MS, Terms};
 pub use custody::Custody;
 pub use rules::{Rules, TeamRules};
+pub use saving::Saving;
 pub use step::Event;
 
 use crate::egress::HostRules;
-use crate::operation::{Ending, ExecutionId, Failure, LeaseId, LeaseOwner, LeaseStatus, Note, PageOptions, Readiness};
+use crate::operation::{
+    Ending, ExecutionId, Failure, Handback, LeaseId, LeaseOwner, LeaseStatus, Note, PageOptions, Readiness, Slug,
+};
 use crate::port::Millis;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -38,8 +42,13 @@ pub struct Lease {
     pub generation: u32,
     /// How many times it has been handed back.
     pub turn: u32,
+    /// How the last turn ended.
+    pub handback: Option<Handback>,
+    pub saving: Saving,
+    /// By when the browser that is wanted must have passed the gate.
+    pub launch_by: Millis,
     pub untold: Vec<Note>,
-    notes: u32,
+    pub notes: u32,
     started_at: Option<Millis>,
     /// What a Quick Read took.
     read_ms: Millis,
@@ -72,6 +81,7 @@ pub struct Charter {
 pub enum Job {
     Browse {
         page: PageOptions,
+        profile: Option<Slug>,
         /// With an idempotency key, the caller may come back for it.
         keyed: bool,
     },
@@ -86,9 +96,7 @@ pub enum Job {
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Phase {
     Admitting,
-    AtGate { not_before: Millis },
     Launching,
-    Connecting,
     Starting,
     Visiting,
     Open,
@@ -99,6 +107,9 @@ pub enum Phase {
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Browser {
     None,
+    Wanted {
+        not_before: Millis,
+    },
     Requested {
         rules: HostRules,
     },
@@ -107,6 +118,10 @@ pub enum Browser {
         /// What the provider enforces, and what it was last asked to.
         enforced: HostRules,
         asked: HostRules,
+    },
+    /// It is to be closed, and another launched.
+    Retiring {
+        session_id: String,
     },
     /// One may exist that we cannot close. It ends by itself.
     Stray {
@@ -128,6 +143,8 @@ pub enum Chore {
     Visit,
     Restrict,
     Beat,
+    Capture,
+    Deliver,
     TellTeam,
     TearDown,
     LeaveGate,
@@ -139,6 +156,7 @@ impl Lease {
     pub fn new(charter: Charter, now: Millis) -> Self {
         Self {
             next_beat: now + charter.terms.beat_ms(),
+            launch_by: charter.terms.start_by,
             charter,
             phase: Phase::Admitting,
             browser: Browser::None,
@@ -149,6 +167,8 @@ impl Lease {
             holds_data: false,
             generation: 0,
             turn: 0,
+            handback: None,
+            saving: Saving::default(),
             untold: Vec::new(),
             notes: 0,
             started_at: None,
@@ -163,11 +183,13 @@ impl Lease {
 
     pub fn chores(&self, now: Millis) -> Vec<Chore> {
         let ended = self.ending().is_some();
-        let known = self.session_id().is_some();
+        let known = matches!(self.browser, Browser::Known { .. });
+        let retiring = matches!(self.browser, Browser::Retiring { .. });
+        let capturing = self.saving.captured < self.saving.asked && (self.linked || ended);
         let creating = matches!(self.browser, Browser::Requested { .. });
         let owed = [
             (Chore::Admit, self.phase == Phase::Admitting),
-            (Chore::PassGate, matches!(self.phase, Phase::AtGate { .. })),
+            (Chore::PassGate, matches!(self.browser, Browser::Wanted { .. })),
             // It outlives an ending, or we would never learn which browser to close.
             (Chore::Create, creating),
             (Chore::Connect, !ended && known && !self.linked),
@@ -176,9 +198,11 @@ impl Lease {
             (Chore::Visit, self.phase == Phase::Visiting),
             (Chore::Restrict, !ended && !self.rules_are_in_force()),
             (Chore::Beat, !ended && self.linked && now >= self.next_beat),
+            (Chore::Capture, capturing),
+            (Chore::Deliver, self.saving.delivered < self.saving.captured),
             (Chore::TellTeam, self.slot && (ended || !self.untold.is_empty())),
-            (Chore::TearDown, ended && known),
-            (Chore::LeaveGate, ended && self.permit && !known && !creating),
+            (Chore::TearDown, retiring || (ended && known && !capturing)),
+            (Chore::LeaveGate, ended && self.permit && !self.has_browser()),
             (Chore::Purge, self.purge_at().is_some_and(|at| now >= at)),
             (Chore::Forget, self.forget_at().is_some_and(|at| now >= at)),
         ];
@@ -199,13 +223,13 @@ impl Lease {
 
     pub fn session_id(&self) -> Option<&str> {
         match &self.browser {
-            Browser::Known { session_id, .. } => Some(session_id),
+            Browser::Known { session_id, .. } | Browser::Retiring { session_id } => Some(session_id),
             _ => None,
         }
     }
 
     pub fn has_browser(&self) -> bool {
-        matches!(self.browser, Browser::Requested { .. } | Browser::Known { .. })
+        matches!(self.browser, Browser::Requested { .. }) || self.session_id().is_some()
     }
 
     pub fn rules_are_in_force(&self) -> bool {
@@ -246,6 +270,10 @@ impl Lease {
             ended_at: ending.map(|ending| ending.at),
             end_reason: ending.map(|ending| ending.reason),
         }
+    }
+
+    pub fn profile(&self) -> Option<&Slug> {
+        if let Job::Browse { profile, .. } = &self.charter.job { profile.as_ref() } else { None }
     }
 
     fn is_read(&self) -> bool {

@@ -1,69 +1,55 @@
 //! How each event moves a lease on.
 
-use super::{Browser, Chore, Custody, Job, KEEP_ALIVE_MS, Lease, Phase, TeamRules};
+use super::{Browser, Chore, Custody, Job, KEEP_ALIVE_MS, LAUNCH_MS, Lease, Phase, TeamRules};
 use crate::egress::{HostList, HostRules};
-use crate::operation::{EndReason, Failure, Name};
+use crate::operation::{EndReason, Failure, Handback, Name};
 use crate::port::Millis;
 
 #[derive(Debug, Clone)]
+#[rustfmt::skip]
 pub enum Event {
     /// The record has just been loaded: whatever was under way died with the object.
     Woke,
     Tick,
 
     /// The team's answer. `in_doubt` if there was none. It is asked only once, so that nothing is held twice.
-    Admission {
-        verdict: Result<(), Failure>,
-        in_doubt: bool,
-    },
+    Admission { verdict: Result<(), Failure>, in_doubt: bool },
     PassedGate,
-    Created {
-        session_id: String,
-    },
-    Throttled {
-        until: Millis,
-    },
-    NotCreated {
-        failure: Failure,
-        may_exist: bool,
-    },
+    Created { session_id: String },
+    Throttled { until: Millis },
+    NotCreated { failure: Failure, may_exist: bool },
     GenerationUsed,
     Linked,
     /// The socket closed just now, or (`silent`) was found to have stopped answering.
-    Unlinked {
-        silent: bool,
-    },
-    Lost(Failure),
+    Unlinked { silent: bool },
     Started,
     Visited,
     /// A Quick Read has run, and is to be billed for this long.
-    Read {
-        used_ms: Millis,
-    },
+    Read { used_ms: Millis },
+    /// The browser cannot be had, or is gone, or its first page failed.
     Failed(Failure),
     Alive,
 
     TeamRules(TeamRules),
     TokenRules(HostList),
-    Restricted {
-        rules: HostRules,
-        applied: bool,
-    },
-    Handoff {
-        reason: Option<String>,
-    },
-    MemberActs(Name),
-    Resume(Name),
+    Restricted { rules: HostRules, applied: bool },
+    Handoff { reason: Option<String> },
+    /// Takes control or renews it.
+    Takeover { member_id: Name, span_ms: Option<Millis> },
+    Handback(Handback),
+    /// Swaps the browser for a clean one.
+    Replace,
     Stored,
 
+    /// The profile is in the browser.
+    Restored,
+    Save,
+    Captured(u32),
+    Delivered(u32),
+
     End(EndReason),
-    Told {
-        up_to_note: u32,
-        ending: bool,
-    },
-    TornDown {
-        confirmed: bool,
-    },
+    Told { up_to_note: u32, ending: bool },
+    TornDown { confirmed: bool },
     LeftGate,
     Purged,
 }
@@ -96,17 +82,15 @@ impl Lease {
                     }
                 }
             }
-            Event::PassedGate if matches!(self.phase, Phase::AtGate { .. }) => self.launch(),
+            Event::PassedGate if matches!(self.browser, Browser::Wanted { .. }) => self.request_browser(),
             Event::Created { session_id } => {
                 if let Browser::Requested { rules } = std::mem::replace(&mut self.browser, Browser::None) {
                     self.browser = Browser::Known { session_id, enforced: rules.clone(), asked: rules };
                 }
                 self.last_alive = now;
-                self.advance(Phase::Launching, Phase::Connecting);
             }
             Event::Throttled { until } => {
-                self.browser = Browser::None;
-                self.advance(Phase::Launching, Phase::AtGate { not_before: until });
+                self.browser = if ended { Browser::None } else { Browser::Wanted { not_before: until } };
             }
             Event::NotCreated { failure, may_exist } => {
                 self.browser = if may_exist { Browser::Stray { until: now + KEEP_ALIVE_MS } } else { Browser::None };
@@ -116,7 +100,9 @@ impl Lease {
             Event::Linked if !ended => {
                 self.linked = true;
                 self.note_alive(now);
-                self.advance(Phase::Connecting, if self.is_read() { Phase::Visiting } else { Phase::Starting });
+                if self.phase == Phase::Launching {
+                    self.phase = if self.is_read() { Phase::Visiting } else { Phase::Starting };
+                }
             }
             Event::Unlinked { silent } => {
                 if self.linked && !silent {
@@ -124,8 +110,6 @@ impl Lease {
                 }
                 self.linked = false;
             }
-            Event::Lost(_) if self.phase == Phase::Open => self.end(EndReason::BrowserLost, now),
-            Event::Lost(failure) | Event::Failed(failure) => self.fail(failure, now),
             Event::Started if self.phase == Phase::Starting && self.is_read() => self.end(EndReason::Read, now),
             Event::Started if self.phase == Phase::Starting => {
                 self.started_at = Some(now);
@@ -140,7 +124,11 @@ impl Lease {
                 self.read_ms = used_ms;
                 self.phase = Phase::Starting;
             }
-            Event::Alive => self.note_alive(now),
+            Event::Failed(failure) => self.fail(failure, now),
+            Event::Alive => {
+                self.note_alive(now);
+                self.saving.ask_if_due(self.last_used, now);
+            }
 
             Event::TeamRules(rules) if rules.revision > self.charter.rules.team.revision => {
                 self.charter.rules.team = rules;
@@ -148,19 +136,30 @@ impl Lease {
             Event::TokenRules(hosts) => self.charter.rules.tokens.push(hosts),
             Event::Restricted { rules, applied } => self.restricted(rules, applied, now),
             Event::Handoff { reason } => self.hand_off(reason, now),
-            Event::MemberActs(member_id) => self.take_control(member_id, now),
-            Event::Resume(member_id) if self.check_member_may_drive(&member_id).is_ok() => {
-                self.hand_back(Some(member_id), now);
+            Event::Takeover { member_id, span_ms } => self.take_control(member_id, span_ms, now),
+            Event::Handback(handback) if self.custody != Custody::Agent => self.hand_back(handback, now),
+            Event::Replace if self.phase == Phase::Open && self.linked => {
+                self.browser = Browser::Retiring { session_id: self.session_id().unwrap_or_default().into() };
+                (self.linked, self.last_alive) = (false, now);
             }
             Event::Stored => self.holds_data = true,
+
+            Event::Restored => (self.saving.is_on, self.holds_data) = (true, true),
+            Event::Save => self.saving.ask(now),
+            Event::Captured(number) => self.saving.captured = number,
+            Event::Delivered(number) => self.saving.delivered = number,
 
             Event::End(reason) => self.end(reason, now),
             Event::Told { up_to_note, ending } => {
                 self.untold.retain(|note| note.number > up_to_note);
                 self.slot &= !ending;
             }
-            Event::TornDown { confirmed: true } => self.browser = Browser::None,
-            Event::TornDown { confirmed: false } => self.browser = Browser::Stray { until: now + KEEP_ALIVE_MS },
+            Event::TornDown { confirmed: true } if ended => self.browser = Browser::None,
+            Event::TornDown { confirmed: true } => {
+                self.launch_by = now + LAUNCH_MS;
+                self.want_browser(now);
+            }
+            Event::TornDown { confirmed: false } => self.lose_track(now),
             Event::LeftGate => self.permit = false,
             Event::Purged => self.holds_data = false,
 
@@ -171,29 +170,32 @@ impl Lease {
             | Event::Visited
             | Event::Read { .. }
             | Event::TeamRules(_)
-            | Event::Resume(_) => {}
+            | Event::Handback(_)
+            | Event::Replace => {}
         }
     }
 
     fn wake(&mut self, now: Millis) {
         // Calls since the last beat were never stored. Assume the latest that there can have been.
         self.last_used = self.last_used.max(now.min(self.next_beat));
-        if let Browser::Requested { .. } = self.browser {
-            self.browser = Browser::Stray { until: now + KEEP_ALIVE_MS };
-        }
+        let lacks_profile = self.profile().is_some() && !self.saving.is_on;
         match self.phase {
             Phase::Open | Phase::Ended { .. } => {}
             // It may be billed by now, and its caller will be back with the key. The navigation is not repeated.
+            Phase::Visiting if self.is_keyed() && lacks_profile => {}
             Phase::Visiting if self.is_keyed() => self.phase = Phase::Open,
             Phase::Starting if self.is_keyed() => {}
             _ => self.end(EndReason::Interrupted, now),
+        }
+        if let Browser::Requested { .. } = self.browser {
+            self.lose_track(now);
         }
     }
 
     fn expire(&mut self, now: Millis) {
         let in_time = |until: &Millis| *until <= now && self.expires_at().is_none_or(|end| *until < end);
         if let Some(until) = self.custody.until().filter(in_time) {
-            self.hand_back(None, until);
+            self.hand_back(Handback::default(), until);
         }
         if let Some((at, reason)) = self.deadline().filter(|(at, _)| *at <= now) {
             self.end(reason, at);
@@ -201,31 +203,32 @@ impl Lease {
     }
 
     fn after_admission(&mut self, now: Millis) {
-        match self.charter.job {
-            Job::Read { in_session: false, .. } => self.phase = Phase::Visiting,
-            _ if self.charter.terms.gated => {
-                self.permit = true;
-                self.phase = Phase::AtGate { not_before: now };
-            }
-            _ => self.launch(),
+        if let Job::Read { in_session: false, .. } = self.charter.job {
+            self.phase = Phase::Visiting;
+        } else {
+            self.phase = Phase::Launching;
+            self.want_browser(now);
         }
     }
 
-    fn launch(&mut self) {
-        self.phase = Phase::Launching;
+    fn want_browser(&mut self, now: Millis) {
+        self.permit = self.charter.terms.gated;
+        if self.permit { self.browser = Browser::Wanted { not_before: now } } else { self.request_browser() }
+    }
+
+    fn request_browser(&mut self) {
         self.browser = Browser::Requested { rules: self.charter.rules.combined() };
     }
 
-    fn advance(&mut self, from: Phase, to: Phase) {
-        if self.phase == from {
-            self.phase = to;
-        }
+    fn lose_track(&mut self, now: Millis) {
+        self.browser = Browser::Stray { until: now + KEEP_ALIVE_MS };
+        self.end(EndReason::BrowserLost, now);
     }
 
     fn note_alive(&mut self, now: Millis) {
         self.last_alive = now;
         self.next_beat = now + self.charter.terms.beat_ms();
-        if self.calls > 0 {
+        if self.calls > 0 || self.custody != Custody::Agent {
             self.last_used = now;
         }
     }
@@ -243,18 +246,29 @@ impl Lease {
     }
 
     fn fail(&mut self, failure: Failure, now: Millis) {
-        if self.ending().is_none() {
-            self.failure = Some(failure);
-            self.end(EndReason::Failed, now);
+        match self.phase {
+            Phase::Ended { .. } => {}
+            Phase::Open => self.end(EndReason::BrowserLost, now),
+            _ => {
+                self.failure = Some(failure);
+                self.end(EndReason::Failed, now);
+            }
         }
     }
 
     /// The first ending wins.
     fn end(&mut self, reason: EndReason, at: Millis) {
-        if self.ending().is_none() {
-            self.phase = Phase::Ended { ending: self.ending_at(at, reason), was_open: self.phase == Phase::Open };
-            self.custody = Custody::Agent;
-            self.linked = false;
+        if self.ending().is_some() {
+            return;
         }
+        if self.linked {
+            self.saving.ask(at);
+        }
+        if let Browser::Wanted { .. } = self.browser {
+            self.browser = Browser::None;
+        }
+        self.phase = Phase::Ended { ending: self.ending_at(at, reason), was_open: self.phase == Phase::Open };
+        self.custody = Custody::Agent;
+        self.linked = false;
     }
 }

@@ -23,3 +23,4 @@ pub const MAX_TIMEOUT_MS: u32 = 300_000;
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 pub const MAX_LEASE_FILE_BYTES: u64 = 1 << 30;
 pub const MAX_FILES: usize = 500;
+pub const MAX_PROFILE_BYTES: usize = 4 << 20;

@@ -13,7 +13,35 @@ pub enum Control {
     Agent,
     /// Nobody: the agent has asked for a person.
     Requested,
-    Member,
+    /// Nobody: the agent's last action is ending.
+    Draining,
+    Human,
+    /// Nobody: the person's last action is ending.
+    Returning,
+}
+
+/// How a person's turn ended.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Handback {
+    /// Null if their time ran out.
+    pub member_id: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// They would not do what the agent asked.
+    pub refused: bool,
+}
+
+impl Handback {
+    /// For a model.
+    pub fn line(&self) -> String {
+        let how = match (&self.member_id, self.refused) {
+            (None, _) => "The person's time ran out, and the lease is yours again.",
+            (_, true) => "The person refused, and handed the lease back.",
+            (_, false) => "The person handed the lease back.",
+        };
+        self.note.as_ref().map_or_else(|| how.into(), |note| format!("{how} Their note: {note:?}"))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -76,10 +104,7 @@ pub enum Happening {
     Takeover {
         member_id: Name,
     },
-    /// With no member, their time ran out.
-    Handback {
-        member_id: Option<Name>,
-    },
+    Handback(Handback),
     Ended {
         reason: EndReason,
     },

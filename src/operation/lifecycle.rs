@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::bounds::{MAX_TIMEOUT_MS, MAX_URL_CHARS};
-use super::{Control, Effect, EndReason, Kind, LeaseId, Name, PageOptions, Spec, Text, Whole};
+use super::{Control, Effect, EndReason, Kind, LeaseId, Name, PageOptions, Slug, Spec, Text, Whole};
 
 family!(Lifecycle in Lifecycle: Open, Close, Status);
 
@@ -15,6 +15,8 @@ pub struct Open {
     pub url: Option<Text<0, MAX_URL_CHARS>>,
     /// Also show the page.
     pub observe: Option<bool>,
+    /// Start with this profile's logins, and save new ones to it.
+    pub profile: Option<Slug>,
     /// How long to queue if the team has no free slot.
     pub wait_ms: Option<Whole<0, MAX_TIMEOUT_MS>>,
     pub idempotency_key: Option<Name>,

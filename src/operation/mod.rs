@@ -26,12 +26,12 @@ pub use catalog::{Effect, Entry, Kind, Scope, Spec, Yields};
 pub use door::AgentBrowserDoor;
 pub use failure::{Cause, Failure, Recovery, Unavailable, UrlDenial};
 pub use file::{Body, File};
-pub use history::{Control, EndReason, Ending, Happening, Note};
-pub use identity::{ExecutionId, LeaseId, LeaseOwner, Name};
+pub use history::{Control, EndReason, Ending, Handback, Happening, Note};
+pub use identity::{ExecutionId, LeaseId, LeaseOwner, Name, Slug};
 pub use lifecycle::{
     Close, Closed, LeaseStatus, Lifecycle, Open, OpenResult, ProviderState, Readiness, Status, StatusResult,
 };
-pub use member::{Handoff, MemberAction};
+pub use member::{HandedOff, Handoff, MemberAction, MemberCall, Takeover};
 pub use output::Output;
 pub use parse::{Fields, parse_fields, parse_json};
 pub use read::{

@@ -8,8 +8,9 @@ use url::Url;
 
 use super::downloads::Received;
 use super::roster::Roster;
-use crate::operation::{Failure, File, Output, PageOptions, Read, Report, Step};
+use crate::operation::{Failure, File, Output, PageOptions, Read, Report, Slug, Step};
 use crate::port::{Millis, Runtime, Socket};
+use crate::vault::{Logins, Mask};
 
 /// One connection to one browser. Dropping it closes the socket and leaves the browser running.
 #[async_trait(?Send)]
@@ -24,6 +25,16 @@ pub trait Driver {
     async fn lost(&self);
     /// Makes every ref stale and forgets the last look, because someone else has had the pages.
     fn renew(&self, generation: u32);
+    /// While a person has the pages, no log is kept, and dialogs are theirs to answer. It is told after every change.
+    fn hush(&self, _hushed: bool) {}
+    /// Puts logins into a browser that has shown no page yet, without loading any site.
+    async fn restore(&self, _logins: &Logins) -> Result<(), Failure> {
+        Err(Failure::unconfigured("Profiles are not ready."))
+    }
+    /// Every cookie, and the storage of each site that may have changed and can be read. The caller bounds the wait.
+    async fn capture(&self) -> Result<Logins, Failure> {
+        Err(Failure::unconfigured("Profiles are not ready."))
+    }
 }
 
 pub struct Turn<'a> {
@@ -32,6 +43,8 @@ pub struct Turn<'a> {
     pub timeout_ms: Millis,
     /// Asked when the step leaves the queue, and before each step of a batch.
     pub may_run: &'a dyn Fn() -> Result<(), Failure>,
+    /// A person is driving: what they type into a password field is concealed, and nothing is covered from them.
+    pub by_member: bool,
 }
 
 #[derive(Debug)]
@@ -79,6 +92,12 @@ pub trait Keeper {
     async fn shelve(&self, file: File) -> Result<Shelved, Failure>;
     /// A file that was shelved, or that the caller uploaded.
     fn unshelve(&self, file_id: &str) -> Result<File, Failure>;
+    /// What to type for a secret, if the frame at `frame_url` is on one of its hosts. It is masked from now on.
+    async fn secret(&self, name: &Slug, frame_url: &str) -> Result<String, Failure>;
+    /// Masks a value from now on. One that extends the last, as typing does, replaces it. It writes to storage.
+    fn conceal(&self, value: &str);
+    /// Hides every secret that this lease has met. It is the same `Rc` until there is another.
+    fn mask(&self) -> Rc<Mask>;
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

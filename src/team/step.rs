@@ -173,9 +173,13 @@ impl Step<'_> {
         execution.last_heard_at = note.at;
         let mut what = note.what.clone();
         (execution.control, execution.handoff_reason) = match &mut what {
-            // The reason is the agent's own text, which the trail does not keep.
+            // A reason and a note are free text, which the trail does not keep.
             Happening::Handoff { reason } => (Control::Requested, reason.take()),
-            Happening::Takeover { .. } => (Control::Member, execution.handoff_reason.take()),
+            Happening::Takeover { .. } => (Control::Human, execution.handoff_reason.take()),
+            Happening::Handback(handback) => {
+                handback.note = None;
+                (Control::Agent, None)
+            }
             _ => (Control::Agent, None),
         };
         self.trail(execution, what);

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use js_sys::Object;
+use url::Url;
 use wasm_bindgen::JsValue;
 
 use super::platform::{BindingQuickActions, WorkersAi};
@@ -16,6 +17,7 @@ use crate::port::{Http, HttpError, Request, Response, Upgrade};
 use crate::provider::{
     BareChromium, BrowserSessions, ChatCompletions, DohResolver, Model, QuickActions, QuickReads, Service, SessionApi,
 };
+use crate::vault::Keyring;
 
 const CLOUDFLARE_API: &str = "https://api.cloudflare.com/client/v4";
 const CLOUDFLARE_DOH: &str = "https://cloudflare-dns.com/dns-query";
@@ -31,6 +33,8 @@ pub struct Deployment {
     pub limits: BrowserLimits,
     /// What tokens may be signed with, the current secret first.
     pub secrets: Vec<String>,
+    /// Where people reach the Worker, for links.
+    pub public_url: Option<Url>,
     /// Why new executions are refused, if it is a fault in the settings.
     pub problem: Option<Failure>,
 }
@@ -60,9 +64,13 @@ impl Deployment {
         BrowserHost { runtime: Rc::new(WorkerRuntime::new(lifetime)), ..self.host.clone() }
     }
 
+    pub fn registry(&self, host: &BrowserHost) -> DurableRegistry {
+        DurableRegistry::new(&self.env, host.runtime.clone())
+    }
+
     /// The door to this deployment's Durable Objects.
     pub fn browser(&self, host: BrowserHost) -> Browser {
-        let registry = Rc::new(DurableRegistry::new(&self.env, host.runtime.clone()));
+        let registry = Rc::new(self.registry(&host));
         Browser::new(host, self.limits, registry)
     }
 
@@ -75,7 +83,13 @@ impl Deployment {
             .unwrap_or_else(|| (Rc::new(SessionApi::on_box(nowhere())), None));
         let resolver = resolver(&settings);
         let limits = settings.limits(provider != Some("onbox"));
+        let secrets: Vec<_> =
+            ["OYSTER_SECRET", "OYSTER_SECRET_PREVIOUS"].into_iter().map_while(|name| secret(&settings, name)).collect();
+        let retired = settings.raw("OYSTER_SECRET_RETIRED").filter(|_| !secrets.is_empty()).unwrap_or_default();
+        let retired = retired.split(',').map(str::trim).filter(|secret| !secret.is_empty());
+        let public_url = settings.url("OYSTER_PUBLIC_URL");
         let host = BrowserHost {
+            keyring: Rc::new(Keyring::new(secrets.iter().map(String::as_str).chain(retired))),
             quick_reads,
             model: model(&settings),
             meter: meter(&settings),
@@ -84,8 +98,6 @@ impl Deployment {
             refusal: settings.flag("OYSTER_PAUSED").then(Failure::paused),
             ..BrowserHost::new(Rc::new(WorkerRuntime::new(&JsValue::UNDEFINED)), sessions, resolver)
         };
-        let secrets =
-            ["OYSTER_SECRET", "OYSTER_SECRET_PREVIOUS"].into_iter().map_while(|name| secret(&settings, name)).collect();
         for name in ["LEASES", "TEAMS", "GATE"] {
             settings.required(name, Settings::binding);
         }
@@ -95,6 +107,7 @@ impl Deployment {
             host: BrowserHost { refusal: problem.clone().or(host.refusal), ..host },
             limits,
             secrets,
+            public_url,
             problem,
         }
     }

@@ -3,12 +3,12 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::keeper;
 use super::runner::Runner;
+use super::timeline::Moment;
 use crate::browser::context::PATIENCE_MS;
-use crate::browser::{Parcel, Reply, Unreached};
-use crate::lease::{Custody, Event, Lease};
-use crate::operation::{Effect, Failure, File, LeaseStatus, MemberAction, Name, Obstacle, Output, Recovery, Step};
+use crate::browser::{Parcel, Reply};
+use crate::lease::{Custody, Lease};
+use crate::operation::{Effect, Failure, File, Name, Obstacle, Output, Recovery, Step};
 use crate::page::{Driver, Turn, Yield};
 use crate::port::{Millis, unless};
 
@@ -21,14 +21,15 @@ const GRACE_MS: Millis = 1_000;
 pub struct Traffic {
     calls: Cell<u32>,
     /// The steps that have left their queue. One side's wait until the other has none.
-    agent_steps: Cell<u32>,
-    member_steps: Cell<u32>,
+    pub agent_steps: Cell<u32>,
+    pub member_steps: Cell<u32>,
     /// The turn of control whose refs the driver has.
     turn: Cell<u32>,
 }
 
 /// Who is driving.
 struct Hand<'a> {
+    member_id: Option<&'a Name>,
     may_drive: &'a dyn Fn(&Lease) -> Result<(), Failure>,
     own_steps: &'a Cell<u32>,
     other_steps: &'a Cell<u32>,
@@ -37,46 +38,6 @@ struct Hand<'a> {
 }
 
 impl Runner {
-    pub fn status(&self) -> LeaseStatus {
-        let status = self.lease().status();
-        let selected_tab_id = keeper::memory(&self.records).selected_tab().filter(|_| status.ended_at.is_none());
-        LeaseStatus { selected_tab_id, ..status }
-    }
-
-    /// Answers once the agent's work in flight has ended, and the team knows.
-    pub async fn hand_off(self: &Rc<Self>, reason: Option<String>) -> Result<LeaseStatus, Failure> {
-        self.lease().check_open()?;
-        self.step(Event::Handoff { reason });
-        self.settle_turn(&self.traffic.agent_steps).await;
-        self.lease().check_open().map(|()| self.status())
-    }
-
-    pub async fn member(self: &Rc<Self>, member_id: &Name, action: MemberAction) -> Reply {
-        self.lease().check_member_may_drive(member_id)?;
-        let Some(step) = action.step()? else {
-            self.step(Event::Resume(member_id.clone()));
-            self.settle_turn(&self.traffic.member_steps).await;
-            return Ok(Parcel::of(&()));
-        };
-        self.step(Event::MemberActs(member_id.clone()));
-        let turn = self.lease().turn;
-        let may_drive = |lease: &Lease| {
-            lease.check_member_may_drive(member_id)?;
-            if lease.turn == turn { Ok(()) } else { Err(Failure::lease_paused(&lease.charter.id)) }
-        };
-        let Traffic { agent_steps, member_steps, .. } = &self.traffic;
-        let hand = Hand { may_drive: &may_drive, own_steps: member_steps, other_steps: agent_steps, on_start: &|| {} };
-        Ok(match self.drive(step, hand).await? {
-            Yield::File(file) => self.carry(file)?,
-            Yield::Report(_) => Parcel::of(&()),
-        })
-    }
-
-    async fn settle_turn(&self, outgoing_steps: &Cell<u32>) {
-        self.until(|_| outgoing_steps.get() == 0).await;
-        self.context.patiently(self.until(|lease| lease.untold.is_empty())).await;
-    }
-
     pub async fn agent_step(self: &Rc<Self>, step: Step) -> Reply {
         let yielded = match step.options.idempotency_key.clone() {
             Some(key) => self.drive_once(&key, step).await?,
@@ -88,7 +49,7 @@ impl Runner {
         })
     }
 
-    fn carry(&self, file: File) -> Reply {
+    pub fn carry(&self, file: File) -> Reply {
         self.context
             .host
             .budget
@@ -99,7 +60,29 @@ impl Runner {
     pub async fn drive_as_agent(self: &Rc<Self>, step: Step, on_start: &dyn Fn()) -> Result<Yield, Failure> {
         let Traffic { agent_steps, member_steps, .. } = &self.traffic;
         let may_drive = &Lease::check_agent_may_drive;
-        self.drive(step, Hand { may_drive, own_steps: agent_steps, other_steps: member_steps, on_start }).await
+        let awaits_handback = step.waits_for_handback();
+        let hand = Hand { member_id: None, may_drive, own_steps: agent_steps, other_steps: member_steps, on_start };
+        let mut yielded = self.drive(step, hand).await?;
+        if let (Yield::Report(report), true, Some(handback)) = (&mut yielded, awaits_handback, &self.lease().handback) {
+            report.changes =
+                Some([handback.line()].into_iter().chain(report.changes.take()).collect::<Vec<_>>().join("\n"));
+        }
+        Ok(yielded)
+    }
+
+    /// The member must be in control, and the step runs only while that turn lasts.
+    pub async fn drive_as_member(self: &Rc<Self>, step: Step, member_id: &Name) -> Result<Yield, Failure> {
+        let turn = self.lease().turn;
+        let may_drive = &|lease: &Lease| lease.check_member_may_drive(member_id, Some(turn));
+        let Traffic { agent_steps, member_steps, .. } = &self.traffic;
+        let hand = Hand {
+            member_id: Some(member_id),
+            may_drive,
+            own_steps: member_steps,
+            other_steps: agent_steps,
+            on_start: &|| {},
+        };
+        self.drive(step, hand).await
     }
 
     pub fn timeout_of(&self, step: &Step) -> Millis {
@@ -130,18 +113,22 @@ impl Runner {
                 hand.own_steps.update(|steps| steps + 1);
                 (hand.on_start)();
             }
-            if self.records.is_broken() { Err(Unreached.failure(spec.kind, Recovery::Retry)) } else { Ok(()) }
+            self.check_stored()
         };
         // An action that has begun is seen through a change of hands. Anything else is answered at once.
         let interruption = self.changed.until(|| {
             let is_acting = started.get() && spec.effect != Effect::Reads;
             if is_acting { self.lease().check_open().err() } else { (hand.may_drive)(&self.lease()).err() }
         });
-        let running = driver.run(step, Turn { deadline, timeout_ms, may_run: &may_run });
-        match runtime.before(deadline + GRACE_MS, unless(interruption, running)).await {
-            Some(result) => result?,
+        let moment = Moment::of(&step, hand.member_id, self.context.now());
+        let running =
+            driver.run(step, Turn { deadline, timeout_ms, may_run: &may_run, by_member: hand.member_id.is_some() });
+        let result = match runtime.before(deadline + GRACE_MS, unless(interruption, running)).await {
+            Some(result) => result.flatten(),
             None => Err(Failure::timeout(spec.kind, timeout_ms, spec.effect.recovery())),
-        }
+        };
+        self.timeline.add(moment.ended(result.as_ref().err(), self.context.now()));
+        result
     }
 
     fn begin_call(&self) -> Result<impl Drop, Failure> {

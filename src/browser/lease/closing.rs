@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::runner::Runner;
 use crate::browser::team::Message as TeamMessage;
 use crate::browser::{Address, BrowserEvent, EventKind, Parcel, gate};
-use crate::lease::{Browser, Charter, Event, Phase, TEARDOWN_MS};
+use crate::lease::{Browser, Event, Phase, TEARDOWN_MS};
 use crate::operation::{Closed, EndReason, ProviderState};
 
 impl Runner {
@@ -16,6 +16,9 @@ impl Runner {
         // Just after a restart, only a new socket can show that the browser has lived until now.
         runtime.within(patience / 2, self.until(|lease| lease.phase != Phase::Open || lease.linked)).await;
         drop(ending);
+        // Whoever opens the profile next should find this lease's logins in it.
+        self.until_saved().await;
+        let deadline = if self.lease().saving.is_on { self.context.now() + patience } else { deadline };
         runtime.before(deadline, self.until(|lease| !lease.slot && !lease.has_browser())).await;
         let lease = self.lease();
         let provider = if lease.browser == Browser::None { ProviderState::Closed } else { ProviderState::Closing };
@@ -43,11 +46,11 @@ impl Runner {
     }
 
     pub async fn tear_down(&self) -> Event {
-        let Phase::Ended { ending, was_open } = self.lease().phase else { return Event::Tick };
-        let mut first_failure = Some(match ending.reason {
-            EndReason::Read => EventKind::TeardownFailed,
-            _ if !was_open => EventKind::OpenCleanupFailed,
-            reason if reason.is_reaping() => EventKind::ReapCloseFailed,
+        let mut first_failure = Some(match self.lease().phase {
+            Phase::Ended { ending, was_open: false } if ending.reason != EndReason::Read => {
+                EventKind::OpenCleanupFailed
+            }
+            Phase::Ended { ending, .. } if ending.reason.is_reaping() => EventKind::ReapCloseFailed,
             _ => EventKind::TeardownFailed,
         });
         // Counted from now, so that a provider gets all its time even if we were down for a while.
@@ -76,8 +79,7 @@ impl Runner {
 
     pub async fn leave_gate(&self) -> Event {
         let at = if let Browser::Stray { until } = self.lease().browser { until } else { 0 };
-        let Charter { execution_id, terms, .. } = self.charter();
-        let void_until = if self.lease().was_opened() { 0 } else { terms.start_by };
+        let (execution_id, void_until) = (self.charter().execution_id, self.lease().launch_by);
         let leave = gate::Message::Leave { execution_id, at, void_until };
         let mut attempt = 0;
         while !matches!(
@@ -95,6 +97,8 @@ impl Runner {
         self.purge_shelf();
         self.purge_keys();
         self.forget_opened();
+        self.purge_profile();
+        self.purge_masks();
         Event::Purged
     }
 

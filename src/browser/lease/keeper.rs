@@ -14,9 +14,10 @@ use super::runner::Runner;
 use crate::browser::context::Context;
 use crate::browser::records::{Records, put};
 use crate::egress::{Resolver, Unresolved};
-use crate::operation::{Failure, File, Recovery};
+use crate::operation::{Failure, File, Recovery, Slug};
 use crate::page::{Keeper, Memory, Shelved};
 use crate::port::Millis;
+use crate::vault::Mask;
 
 const MEMORY_KEY: &str = "pages";
 /// A page asks for one host many times over.
@@ -66,6 +67,19 @@ impl Keeper for LeaseKeeper {
 
     fn unshelve(&self, file_id: &str) -> Result<File, Failure> {
         self.runner()?.unshelve(file_id)
+    }
+
+    async fn secret(&self, name: &Slug, frame_url: &str) -> Result<String, Failure> {
+        self.runner()?.secret(name, frame_url).await
+    }
+
+    fn conceal(&self, value: &str) {
+        self.runner().iter().for_each(|runner| runner.conceal(value));
+    }
+
+    fn mask(&self) -> Rc<Mask> {
+        // An ended lease may still be answering a call.
+        self.runner.upgrade().map(|runner| runner.masks.mask()).unwrap_or_default()
     }
 }
 

@@ -42,7 +42,7 @@ impl Runner {
                 false => attempt + 1 >= ATTEMPTS_WHILE_OPENING,
             };
             if error == ProviderError::Gone || is_hopeless {
-                return Event::Lost(self.provider_failure(error));
+                return Event::Failed(self.provider_failure(error));
             }
         }
     }

@@ -2,12 +2,17 @@
 
 mod calls;
 mod closing;
+mod control;
 mod keeper;
 mod keys;
 mod linking;
+mod live;
 mod opening;
+mod profile;
 mod runner;
+mod secrets;
 mod shelf;
+mod timeline;
 mod visit;
 
 use std::cell::RefCell;
@@ -16,7 +21,10 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
+pub use control::LeaseDetail;
 pub use keys::digest;
+pub use live::Watcher;
+pub use timeline::Moment;
 pub use visit::Order;
 
 use self::runner::Runner;
@@ -26,7 +34,9 @@ use super::records::Records;
 use super::{Parcel, Reply};
 use crate::egress::HostList;
 use crate::lease::{Charter, Event, TeamRules};
-use crate::operation::{EndReason, Ending, ExecutionId, Failure, File, LeaseId, LeaseOwner, MemberAction, Name, Step};
+use crate::operation::{
+    EndReason, Ending, ExecutionId, Failure, File, LeaseId, LeaseOwner, MemberCall, Name, Step, Takeover,
+};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -51,8 +61,18 @@ pub enum Message {
     },
     Member {
         member_id: Name,
-        action: MemberAction,
+        call: MemberCall,
     },
+    Takeover {
+        member_id: Name,
+        takeover: Takeover,
+    },
+    Reopen {
+        member_id: Name,
+    },
+    /// The parcel holds the viewer's socket.
+    Watch(Watcher),
+    Detail,
     AdminEnd,
     /// For the bearer of a link.
     File {
@@ -133,7 +153,15 @@ impl Resident for LeaseObject {
                 let runner = self.runner().filter(is_theirs).ok_or_else(not_found)?;
                 serve_agent(&runner, request, parcel.file).await
             }
-            Message::Member { member_id, action } => runner()?.member(&member_id, action).await,
+            Message::Member { member_id, call } => runner()?.member(&member_id, call).await,
+            Message::Takeover { member_id, takeover } => {
+                Ok(Parcel::of(&runner()?.take_over(member_id, takeover).await?))
+            }
+            Message::Reopen { member_id } => Ok(Parcel::of(&runner()?.reopen(&member_id).await?)),
+            Message::Watch(watcher) => {
+                Ok(Parcel::of(&runner()?.welcome(watcher, parcel.socket.ok_or_else(not_found)?)?))
+            }
+            Message::Detail => Ok(Parcel::of(&runner()?.detail())),
             Message::AdminEnd => Ok(Parcel::of(&runner()?.close(EndReason::Admin).await)),
             Message::File { file_id } => runner()?.unshelve(&file_id).map(Parcel::holding),
             Message::Sync { execution_id, rules } => {

@@ -34,7 +34,7 @@ impl Runner {
         let is_clean = |lease: &Lease| !lease.slot && (self.outcome.borrow().is_some() || !lease.has_browser());
         self.context.runtime().within(self.context.limits.close_confirm_ms, self.until(is_clean)).await;
         match (self.lease().ending().map(|ending| ending.reason), self.outcome.take()) {
-            (Some(EndReason::Read), Some(outcome)) => outcome.map(|json| Parcel { json, file: None }),
+            (Some(EndReason::Read), Some(outcome)) => outcome.map(Parcel::new),
             (reason, _) => Err(self.why_not(reason.unwrap_or(EndReason::Failed))),
         }
     }
@@ -96,8 +96,8 @@ impl Runner {
 
     pub async fn pass_gate(&self) -> Event {
         let Charter { execution_id, owner, job, terms, .. } = self.charter();
-        let Phase::AtGate { not_before } = self.lease().phase else { return Event::Tick };
-        let start_by = terms.start_by - HEAD_START_MS;
+        let Browser::Wanted { not_before } = self.lease().browser else { return Event::Tick };
+        let start_by = self.lease().launch_by - HEAD_START_MS;
         let passed = if terms.gated {
             let over_by = terms.over_by() + TEARDOWN_MS + KEEP_ALIVE_MS;
             let enter = gate::Message::Enter {

@@ -5,12 +5,16 @@ use std::rc::Rc;
 
 use super::calls::Traffic;
 use super::keys::KeysInUse;
+use super::live::Viewers;
+use super::secrets::Masks;
+use super::timeline::Timeline;
 use super::visit::Order;
+use crate::browser::Unreached;
 use crate::browser::chores::Chores;
 use crate::browser::context::Context;
 use crate::browser::records::Records;
-use crate::lease::{Charter, Chore, Event, Lease};
-use crate::operation::Failure;
+use crate::lease::{Charter, Chore, Custody, Event, Lease};
+use crate::operation::{Failure, Recovery};
 use crate::page::Driver;
 use crate::port::{Signal, Write};
 
@@ -30,6 +34,9 @@ pub struct Runner {
     pub openers: Cell<u32>,
     pub traffic: Traffic,
     pub keys: KeysInUse,
+    pub masks: Masks,
+    pub timeline: Timeline,
+    pub viewers: Viewers,
     /// The bytes of files that are still being shelved.
     pub arriving_bytes: Cell<u64>,
     chores: Chores<Chore>,
@@ -50,6 +57,7 @@ impl Runner {
         let runner = Rc::new(Self {
             context: context.clone(),
             records: records.clone(),
+            timeline: Timeline::load(records, lease.notes),
             lease: RefCell::new(lease),
             changed: Signal::default(),
             driver: RefCell::default(),
@@ -59,12 +67,15 @@ impl Runner {
             openers: Cell::default(),
             traffic: Traffic::default(),
             keys: KeysInUse::default(),
+            masks: Masks::default(),
+            viewers: Viewers::default(),
             arriving_bytes: Cell::default(),
             chores: Chores::new(),
             stored: RefCell::new(records.bytes(KEY).unwrap_or_default()),
             forgotten: Cell::default(),
         });
         runner.step(first);
+        runner.recall_masks();
         runner
     }
 
@@ -74,6 +85,11 @@ impl Runner {
 
     pub fn is_forgotten(&self) -> bool {
         self.forgotten.get()
+    }
+
+    /// Asked before a page is touched on the strength of something that was just written.
+    pub fn check_stored(&self) -> Result<(), Failure> {
+        if self.records.is_broken() { Err(Unreached.failure("storage", Recovery::Retry)) } else { Ok(()) }
     }
 
     /// An alarm may be late, and a caller must not get in ahead of a deadline that has passed.
@@ -86,6 +102,7 @@ impl Runner {
     pub fn step(self: &Rc<Self>, event: Event) {
         let now = self.context.now();
         let mut chores = self.lease.borrow_mut().step(event, now);
+        self.timeline.follow(&self.lease());
         if !self.is_forgotten() {
             // The alarm goes first, so that no failure can leave a record that nothing will ever wake.
             self.records.wake_by(self.lease().wake_at(now));
@@ -95,9 +112,11 @@ impl Runner {
             chores.clear();
         }
         // An ended lease keeps its socket, and so its guard, until the browser is gone.
-        if !chores.iter().any(|chore| matches!(chore, Chore::Watch | Chore::TearDown)) {
+        if !chores.iter().any(|chore| matches!(chore, Chore::Watch | Chore::Capture | Chore::TearDown)) {
             self.driver.take();
         }
+        let is_with_person = self.lease().custody != Custody::Agent;
+        self.driver.borrow().iter().for_each(|driver| driver.hush(is_with_person));
         self.chores.keep(chores, self.context.runtime(), |chore| {
             let this = self.clone();
             Box::pin(async move {
@@ -112,7 +131,7 @@ impl Runner {
     fn store(&self) {
         let record = serde_json::to_vec(&*self.lease()).unwrap_or_default();
         if self.stored.replace(record.clone()) != record {
-            self.records.write(vec![Write::Put(KEY.into(), record)]);
+            self.records.write([Write::Put(KEY.into(), record)].into_iter().chain(self.timeline.unsaved()).collect());
         }
     }
 
@@ -127,6 +146,8 @@ impl Runner {
             Chore::Visit => self.visit().await,
             Chore::Restrict => self.restrict().await,
             Chore::Beat => self.beat().await,
+            Chore::Capture => self.capture().await,
+            Chore::Deliver => self.deliver().await,
             Chore::TellTeam => self.tell_team().await,
             Chore::TearDown => self.tear_down().await,
             Chore::LeaveGate => self.leave_gate().await,

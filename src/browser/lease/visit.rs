@@ -27,6 +27,16 @@ pub enum Order {
     Read { read: Read, url: Url },
 }
 
+pub fn list_tabs() -> Step {
+    Step { action: Tabs { action: TabAction::List, url: None }.into(), options: Default::default() }
+}
+
+/// From the answer to [`list_tabs`].
+pub fn selected_url(answer: Result<Yield, Failure>) -> Option<String> {
+    let Ok(Yield::Report(Report { outcome: Outcome::Tabs(result), .. })) = answer else { return None };
+    result.tabs.into_iter().find(|tab| tab.selected).map(|tab| tab.url)
+}
+
 impl Runner {
     pub async fn visit(self: &Rc<Self>) -> Event {
         match self.changed.until(|| self.order.borrow().clone()).await {
@@ -38,6 +48,7 @@ impl Runner {
     }
 
     async fn first_page(self: &Rc<Self>, url: Option<Url>, observe: Option<bool>) -> Result<(), Failure> {
+        self.restore_profile().await?;
         let mut result = OpenResult { lease_id: self.lease().charter.id.clone(), url: None, changes: None };
         if let Some(url) = url {
             let deadline = self.context.now() + self.lease().charter.terms.navigation_ms;
@@ -60,16 +71,10 @@ impl Runner {
     pub async fn opened(self: &Rc<Self>) -> Parcel {
         self.order.take();
         if let Some(json) = self.outcome.take().and_then(Result::ok).or_else(|| self.records.get(OPENED_KEY)) {
-            return Parcel { json, file: None };
+            return Parcel::new(json);
         }
         // A restart took the first answer, so say where the page is now.
-        let list = Tabs { action: TabAction::List, url: None };
-        let url = match self.drive_as_agent(Step { action: list.into(), options: Default::default() }, &|| {}).await {
-            Ok(Yield::Report(Report { outcome: Outcome::Tabs(result), .. })) => {
-                result.tabs.into_iter().find(|tab| tab.selected).map(|tab| tab.url)
-            }
-            _ => None,
-        };
+        let url = selected_url(self.drive_as_agent(list_tabs(), &|| {}).await);
         Parcel::of(&Output::Opened(OpenResult { lease_id: self.lease().charter.id.clone(), url, changes: None }))
     }
 
@@ -78,7 +83,7 @@ impl Runner {
         self.records.write(vec![Write::Delete(OPENED_KEY.into())]);
     }
 
-    async fn linked_driver(&self) -> Rc<dyn Driver> {
+    pub async fn linked_driver(&self) -> Rc<dyn Driver> {
         self.changed.until(|| self.ready_driver()).await
     }
 
@@ -95,7 +100,7 @@ impl Runner {
             observe,
         );
         let timeout_ms = deadline.saturating_sub(self.context.now());
-        match driver.run(step, Turn { deadline, timeout_ms, may_run: &|| Ok(()) }).await {
+        match driver.run(step, Turn { deadline, timeout_ms, may_run: &|| Ok(()), by_member: false }).await {
             Ok(Yield::Report(report)) => Ok(report),
             Ok(Yield::File(_)) => Err(self.provider_failure(ProviderError::Malformed)),
             // There is no lease left to observe.

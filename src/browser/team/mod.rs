@@ -4,6 +4,7 @@ mod admission;
 mod errands;
 mod ledger;
 mod memos;
+mod vault;
 mod views;
 
 use std::cell::RefCell;
@@ -16,6 +17,7 @@ use serde_json::json;
 
 pub use admission::{Brief, Claim};
 pub use ledger::{PageQuery, Trail, Usage};
+pub use vault::{Profile, ProfileSummary, SecretSummary, VaultRequest};
 pub use views::{Counters, LeaseSummary, TeamSettings};
 
 use super::chores::Chores;
@@ -24,14 +26,14 @@ use super::object::Resident;
 use super::records::Records;
 use super::{Parcel, Reply};
 use crate::lease::TeamRules;
-use crate::operation::{Ending, ExecutionId, Failure, Note, Recovery};
+use crate::operation::{Ending, ExecutionId, Failure, Name, Note, Recovery};
 use crate::port::{Millis, Signal};
 use crate::team::{Application, Chore, Entry, Event, SettingsChange, Setup, Team};
 
 /// Chores retry by themselves. For them, the alarm only revives an object that died meanwhile.
 const REVIVAL_MS: Millis = 30_000;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Message {
     /// What a caller must know before it asks for a slot.
@@ -54,6 +56,10 @@ pub enum Message {
     },
     Configure {
         change: SettingsChange,
+    },
+    Vault {
+        team_id: Name,
+        request: VaultRequest,
     },
     Settings,
     Leases,
@@ -171,6 +177,7 @@ impl Resident for TeamObject {
                 Parcel::of(&())
             }
             Message::Configure { change } => Parcel::of(&self.configure(change).await?),
+            Message::Vault { team_id, request } => vault::serve(&self.context, &self.records, &team_id, request)?,
             Message::Settings => Parcel::of(&self.settings()),
             Message::Leases => Parcel::of(&self.leases()),
             Message::Counters => Parcel::of(&self.counters()),

@@ -21,6 +21,8 @@ pub enum Answer {
     Failed(Failure),
     NoRoute(Failure),
     Http(http::Response<Vec<u8>>),
+    /// The caller's end of a WebSocket.
+    Upgraded(Response),
     /// Nobody is left to read it.
     Abandoned,
 }
@@ -42,6 +44,7 @@ impl Answer {
                 let bytes = if bytes.is_empty() { JsValue::NULL } else { body::to_js(Body::Whole(bytes)) };
                 body::response(head.status.as_u16(), &body::headers(body::header_pairs(&head.headers))?, &bytes)
             }
+            Self::Upgraded(response) => Ok(response),
             Self::Abandoned => body::response(499, &body::headers([])?, &JsValue::NULL),
         }
     }

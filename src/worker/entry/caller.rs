@@ -6,6 +6,14 @@ use crate::browser::Grants;
 use crate::operation::{Failure, LeaseOwner, Name};
 
 #[derive(Debug, Deserialize)]
+pub struct Credentials {
+    #[serde(flatten)]
+    pub caller: Caller,
+    /// In seconds since the Unix epoch. The named entrypoint's callers have none.
+    pub exp: Option<f64>,
+}
+
+#[derive(Debug, Deserialize)]
 #[serde(tag = "role", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Caller {
     Agent(Agent),

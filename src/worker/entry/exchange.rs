@@ -11,7 +11,8 @@ use url::Url;
 use wasm_bindgen::prelude::*;
 use web_sys::Request;
 
-use super::caller::Caller;
+use super::caller::{Caller, Credentials};
+use super::links;
 use super::token::{self, Key};
 use crate::browser::{Browser, BrowserHost, Share};
 use crate::operation::bounds::MAX_BODY_BYTES;
@@ -30,6 +31,8 @@ pub enum Trust {
 pub struct Exchange {
     pub request: Request,
     pub url: Url,
+    /// What links begin with.
+    pub origin: String,
     pub deployment: Rc<Deployment>,
     pub host: BrowserHost,
     pub browser: Browser,
@@ -41,9 +44,14 @@ pub struct Exchange {
 impl Exchange {
     pub fn new(request: Request, env: &JsValue, context: &JsValue, trust: Trust) -> Result<Self, JsError> {
         let deployment = Deployment::of(env);
-        let host = deployment.host(context);
+        let url: Url = request.url().parse()?;
+        // The named entrypoint's requests have no real origin, so without the setting its links are only paths.
+        let base = deployment.public_url.as_ref().or(matches!(trust, Trust::Token).then_some(&url));
+        let origin = base.map(|base| base.origin().ascii_serialization()).unwrap_or_default();
+        let mut host = deployment.host(context);
+        host.console_link = links::to_console(&deployment, &origin, host.runtime.clone());
         let browser = deployment.browser(host.clone());
-        Ok(Self { url: request.url().parse()?, request, deployment, host, browser, trust, share: Cell::default() })
+        Ok(Self { request, url, origin, deployment, host, browser, trust, share: Cell::default() })
     }
 
     pub fn now(&self) -> Millis {
@@ -64,7 +72,8 @@ impl Exchange {
         }
     }
 
-    pub fn caller(&self) -> Result<Caller, Failure> {
+    /// And until when they may call.
+    pub fn caller(&self) -> Result<Credentials, Failure> {
         match self.trust {
             Trust::Token => {
                 let (keys, header) = (self.keys()?, self.header("authorization").unwrap_or_default());
@@ -89,10 +98,10 @@ impl Exchange {
         body::from_stream(self.request.body())
     }
 
-    pub async fn bytes(&self, caller: &Caller) -> Result<Vec<u8>, Failure> {
+    pub async fn bytes(&self, caller: &Caller, max: usize) -> Result<Vec<u8>, Failure> {
         let declared = self.declared_length();
-        if declared > Some(MAX_BODY_BYTES as u64) {
-            return Err(Failure::body_too_large(MAX_BODY_BYTES as u64));
+        if declared > Some(max as u64) {
+            return Err(Failure::body_too_large(max as u64));
         }
         // A body of a known length is read in one piece, which is quicker.
         let bytes = match declared {
@@ -101,7 +110,7 @@ impl Exchange {
                 let buffer: ArrayBuffer = settled(self.request.array_buffer()).await.or(Err(body::cut_off()))?;
                 Uint8Array::new(&buffer).to_vec()
             }
-            None => self.stream().collect(MAX_BODY_BYTES).await?,
+            None => self.stream().collect(max).await?,
         };
         self.draw(caller, bytes.len()).and(Ok(bytes))
     }
@@ -116,7 +125,7 @@ impl Exchange {
 
     /// No body at all counts as an empty object.
     pub async fn fields(&self, caller: &Caller) -> Result<Fields, Failure> {
-        let bytes = self.bytes(caller).await?;
+        let bytes = self.bytes(caller, MAX_BODY_BYTES).await?;
         if bytes.trim_ascii().is_empty() { Ok(Fields::new()) } else { parse_json(&bytes) }
     }
 

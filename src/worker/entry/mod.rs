@@ -2,10 +2,12 @@
 
 mod answer;
 mod caller;
+mod console;
 mod exchange;
 mod links;
 mod objects;
 mod routes;
+mod teams;
 mod token;
 
 use js_sys::Promise;

@@ -1,20 +1,24 @@
 //! Every route, and who may call it.
 
+use std::fmt::Display;
+use std::str::FromStr;
+
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::answer::Answer;
-use super::caller::{Agent, Caller, Member};
+use super::caller::{Agent, Caller, Credentials, Member};
 use super::exchange::Exchange;
 use super::links::{self, Links};
+use super::{console, teams};
 use crate::browser::Features;
 use crate::capability::{Mcp, Offer};
-use crate::operation::bounds::MAX_FILE_BYTES;
-use crate::operation::{Failure, File, Handoff, MemberAction, Name, Operation, Output, Text, parse_fields};
+use crate::operation::bounds::{MAX_BODY_BYTES, MAX_FILE_BYTES};
+use crate::operation::{Failure, File, Handoff, MemberCall, Name, Operation, Output, Text, parse_fields};
 use crate::worker::platform::body::header_map;
 
-type Routed = Result<Answer, Failure>;
+pub type Routed = Result<Answer, Failure>;
 
 pub async fn answer(exchange: &Exchange) -> Answer {
     let method = exchange.request.method();
@@ -23,18 +27,24 @@ pub async fn answer(exchange: &Exchange) -> Answer {
     let path: Vec<&str> = segments.iter().map(AsRef::as_ref).collect();
     let routed = match (&*method, &path[..]) {
         ("GET" | "HEAD", ["healthz"]) => health(exchange),
-        ("GET", ["v1", "files", token]) => links::follow(exchange, token).await.map(Answer::File),
+        ("GET", ["v1", "files", token]) => links::follow_file(exchange, token).await.map(Answer::File),
+        ("GET", ["v1", "live", ticket]) => links::watch(exchange, ticket).await,
+        ("GET" | "HEAD", ["console", file @ ..]) => Ok(console::file(file).unwrap_or_else(no_route)),
         _ => async { as_caller(exchange, &exchange.caller()?, &method, &path).await }.await,
     };
     routed.unwrap_or_else(Answer::Failed)
 }
 
-async fn as_caller(exchange: &Exchange, caller: &Caller, method: &str, path: &[&str]) -> Routed {
+async fn as_caller(exchange: &Exchange, credentials: &Credentials, method: &str, path: &[&str]) -> Routed {
+    let caller = &credentials.caller;
     let routed = match (method, path) {
         (_, ["mcp"]) => mcp(exchange, caller).await,
         ("POST", ["v1", "call"]) => call(exchange, caller).await,
         ("POST", ["v1", "leases", lease_id, "handoff"]) => handoff(exchange, caller, lease_id).await,
-        ("POST", ["v1", "leases", lease_id, "member"]) => member(exchange, caller, lease_id).await,
+        ("POST", ["v1", "leases", lease_id, verb @ ("member" | "takeover" | "reopen")]) => {
+            member(exchange, caller, lease_id, verb).await
+        }
+        ("GET", ["v1", "handoffs", link]) => links::follow_handoff(exchange, caller, link),
         ("POST", ["v1", "leases", lease_id, "files"]) => upload(exchange, caller, lease_id).await,
         ("GET", ["v1", "features"]) => Ok(Answer::json(exchange.browser.features())),
         ("GET", ["v1", "counters"]) => {
@@ -42,7 +52,7 @@ async fn as_caller(exchange: &Exchange, caller: &Caller, method: &str, path: &[&
             exchange.browser.gate_counters().await.map(Answer::json)
         }
         (_, ["v1", "teams", team_id, rest @ ..]) => {
-            team(exchange, caller, method, &name("teamId", team_id)?, rest).await
+            teams::answer(exchange, credentials, method, &name("teamId", team_id)?, rest).await
         }
         _ => Ok(no_route()),
     };
@@ -53,33 +63,11 @@ async fn as_caller(exchange: &Exchange, caller: &Caller, method: &str, path: &[&
     routed
 }
 
-async fn team(exchange: &Exchange, caller: &Caller, method: &str, team_id: &Name, path: &[&str]) -> Routed {
-    let browser = &exchange.browser;
-    if method == "GET" {
-        caller.overseer_of(team_id)?
-    } else {
-        caller.admin()?
-    }
-    match (method, path) {
-        ("GET", []) => browser.settings(team_id).await.map(Answer::json),
-        ("PATCH", []) => {
-            let change = parse_fields("settings", exchange.fields(caller).await?)?;
-            browser.configure(team_id, change).await.map(Answer::json)
-        }
-        ("GET", ["leases"]) => Ok(Answer::json(json!({ "leases": browser.leases(team_id).await? }))),
-        ("DELETE", ["leases", lease_id]) => browser.end(team_id, &name("leaseId", lease_id)?).await.map(Answer::json),
-        ("GET", ["usage"]) => browser.usage(team_id, exchange.query()?).await.map(Answer::json),
-        ("GET", ["trail"]) => browser.trail(team_id, exchange.query()?).await.map(Answer::json),
-        ("GET", ["counters"]) => browser.counters(team_id).await.map(Answer::json),
-        _ => Ok(no_route()),
-    }
-}
-
-fn no_route() -> Answer {
+pub fn no_route() -> Answer {
     Answer::NoRoute(Failure::invalid("No route has this method and path. docs/api.md lists them."))
 }
 
-fn name(field: &str, segment: &str) -> Result<Name, Failure> {
+pub fn name<T: FromStr<Err: Display>>(field: &str, segment: &str) -> Result<T, Failure> {
     segment.parse().map_err(|problem| Failure::invalid(format!("Invalid path: {field}: {problem}")))
 }
 
@@ -106,11 +94,19 @@ async fn handoff(exchange: &Exchange, caller: &Caller, lease_id: &str) -> Routed
     exchange.browser.granting(grants.clone()).handoff(owner, handoff).await.map(Answer::json)
 }
 
-async fn member(exchange: &Exchange, caller: &Caller, lease_id: &str) -> Routed {
+async fn member(exchange: &Exchange, caller: &Caller, lease_id: &str, verb: &str) -> Routed {
     let Member { team_id, member_id } = caller.member()?;
-    let action = MemberAction::parse(exchange.fields(caller).await?)?;
-    let file = exchange.browser.member(team_id, member_id, &name("leaseId", lease_id)?, action).await?;
-    Ok(file.map_or(Answer::Done, Answer::File))
+    let (browser, lease_id, fields) = (&exchange.browser, &name("leaseId", lease_id)?, exchange.fields(caller).await?);
+    match verb {
+        "takeover" => {
+            browser.take_over(team_id, member_id, lease_id, parse_fields(verb, fields)?).await.map(Answer::json)
+        }
+        "reopen" => browser.reopen(team_id, member_id, lease_id).await.map(Answer::json),
+        _ => Ok(browser
+            .member(team_id, member_id, lease_id, MemberCall::parse(fields)?)
+            .await?
+            .map_or(Answer::Done, Answer::File)),
+    }
 }
 
 async fn upload(exchange: &Exchange, caller: &Caller, lease_id: &str) -> Routed {
@@ -124,7 +120,7 @@ async fn upload(exchange: &Exchange, caller: &Caller, lease_id: &str) -> Routed 
     if exchange.declared_length() > Some(MAX_FILE_BYTES) {
         return Err(Failure::body_too_large(MAX_FILE_BYTES));
     }
-    let content_type =
+    let content_type: Name =
         name("content-type", &exchange.header("content-type").unwrap_or_else(|| "application/octet-stream".into()))?;
     let file = File { name: query.name.to_string(), content_type: content_type.to_string(), body: exchange.stream() };
     exchange.browser.granting(grants.clone()).upload(owner, &name("leaseId", lease_id)?, file).await.map(Answer::json)
@@ -135,7 +131,7 @@ async fn mcp(exchange: &Exchange, caller: &Caller) -> Routed {
     if exchange.header("origin").is_some_and(|origin| origin != exchange.url.origin().ascii_serialization()) {
         return Err(Failure::forbidden("A web page of another origin may not call this endpoint."));
     }
-    let mut request = http::Request::new(exchange.bytes(caller).await?);
+    let mut request = http::Request::new(exchange.bytes(caller, MAX_BODY_BYTES).await?);
     *request.method_mut() = exchange.request.method().parse().unwrap_or_default();
     *request.headers_mut() = header_map(&exchange.request.headers());
     let Features { quick_reads, extract } = exchange.browser.features();

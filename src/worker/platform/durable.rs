@@ -7,15 +7,20 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use async_trait::async_trait;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::future::{AbortHandle, abortable};
 use wasm_bindgen::prelude::*;
 use web_sys::{Headers, Request, RequestInit, Response};
 
 use super::js::{Fetcher, property, settled};
-use super::{DurableStore, body, wire};
+use super::{DurableStore, body, socket, wire};
 use crate::browser::{Address, BrowserHost, BrowserLimits, Class, Object, Parcel, Registry, Reply, Unreached};
+use crate::operation::Failure;
 use crate::port::Runtime;
 
+/// An upgrade can have no body, so this header holds its parcel.
+const UPGRADE_HEADER: &str = "oyster-parcel";
+const UPGRADED: u16 = 101;
 const ANSWERED: u16 = 200;
 const REFUSED: u16 = 409;
 const UNANSWERED: u16 = 503;
@@ -38,14 +43,31 @@ impl DurableRegistry {
         Self { env: env.clone(), runtime }
     }
 
-    async fn call(&self, to: &Address, parcel: Parcel) -> Result<Result<Reply, Unreached>, JsValue> {
+    fn stub(&self, to: &Address) -> Result<Fetcher, JsValue> {
         // These names are where a deployment's state lives, so they never change.
         let (binding, name) = match to {
             Address::Lease { team_id, lease_id } => ("LEASES", format!("{}/{team_id}/{lease_id}", team_id.len())),
             Address::Team(team_id) => ("TEAMS", team_id.to_string()),
             Address::Gate => ("GATE", "gate".into()),
         };
-        let stub = property(&self.env, binding).unwrap_or_default().unchecked_into::<Namespace>().get_by_name(&name)?;
+        property(&self.env, binding).unwrap_or_default().unchecked_into::<Namespace>().get_by_name(&name)
+    }
+
+    /// Delivers a parcel with a new WebSocket in it. Gives the response that holds the other end, or the refusal.
+    pub async fn upgrade(&self, to: &Address, parcel: Parcel) -> Result<Result<Response, Failure>, Unreached> {
+        let asking = async {
+            let (init, json) = (RequestInit::new(), BASE64_STANDARD.encode(parcel.json));
+            init.set_headers(&body::headers([("upgrade", "websocket"), (UPGRADE_HEADER, &json)])?.into());
+            settled::<Response>(self.stub(to)?.fetch("https://object/", &init)).await
+        };
+        match asking.await.or(Err(Unreached))? {
+            response if response.status() == UPGRADED => Ok(Ok(response)),
+            response => read_reply(response).await?.err().map(Err).ok_or(Unreached),
+        }
+    }
+
+    async fn call(&self, to: &Address, parcel: Parcel) -> Result<Response, JsValue> {
+        let stub = self.stub(to)?;
         let url = format!("https://object/{:x}", u128::from_be_bytes(self.runtime.random()));
         let (init, (headers, body)) = (RequestInit::new(), wire::pack(parcel)?);
         init.set_method("POST");
@@ -61,21 +83,31 @@ impl DurableRegistry {
         });
         let response = settled::<Response>(stub.fetch(&url, &init)).await;
         scopeguard::ScopeGuard::into_inner(abort);
+        response
+    }
+}
 
-        let response = response?;
-        let parcel = wire::unpack(response.unchecked_ref()).await?;
-        Ok(match response.status() {
-            ANSWERED => Ok(Ok(parcel)),
-            REFUSED => serde_json::from_str(&parcel.json).map(Err).or(Err(Unreached)),
-            _ => Err(Unreached),
-        })
+async fn read_reply(response: Response) -> Result<Reply, Unreached> {
+    let parcel = wire::unpack(response.unchecked_ref()).await.or(Err(Unreached))?;
+    match response.status() {
+        ANSWERED => Ok(Ok(parcel)),
+        REFUSED => serde_json::from_str(&parcel.json).map(Err).or(Err(Unreached)),
+        _ => Err(Unreached),
+    }
+}
+
+fn write_reply(reply: Result<Reply, Unreached>) -> Result<Response, JsValue> {
+    match reply {
+        Ok(Ok(parcel)) => wire::pack(parcel).and_then(|(headers, body)| body::response(ANSWERED, &headers, &body)),
+        Ok(Err(failure)) => body::response(REFUSED, &Headers::new()?, &serde_json::json!(failure).to_string().into()),
+        Err(Unreached) => body::response(UNANSWERED, &Headers::new()?, &JsValue::NULL),
     }
 }
 
 #[async_trait(?Send)]
 impl Registry for DurableRegistry {
     async fn send(&self, to: &Address, parcel: Parcel) -> Result<Reply, Unreached> {
-        self.call(to, parcel).await.unwrap_or(Err(Unreached))
+        read_reply(self.call(to, parcel).await.or(Err(Unreached))?).await
     }
 }
 
@@ -99,20 +131,24 @@ impl DurableHost {
             self.calls.borrow().get(&id).iter().for_each(|call| call.abort());
             return Response::new();
         }
+        if let Some(header) = request.headers().get(UPGRADE_HEADER)? {
+            return self.upgrade(&header).await;
+        }
         let (call, handle) = abortable(async {
             self.object.receive(wire::unpack(request.unchecked_ref()).await.or(Err(Unreached))?).await
         });
         self.calls.borrow_mut().insert(id.clone(), handle);
         let reply = call.await;
         self.calls.borrow_mut().remove(&id);
-        match reply {
-            Ok(Ok(Ok(parcel))) => {
-                wire::pack(parcel).and_then(|(headers, body)| body::response(ANSWERED, &headers, &body))
-            }
-            Ok(Ok(Err(failure))) => {
-                body::response(REFUSED, &Headers::new()?, &serde_json::json!(failure).to_string().into())
-            }
-            _ => body::response(UNANSWERED, &Headers::new()?, &JsValue::NULL),
+        write_reply(reply.unwrap_or(Err(Unreached)))
+    }
+
+    async fn upgrade(&self, header: &str) -> Result<Response, JsValue> {
+        let json = String::from_utf8_lossy(&BASE64_STANDARD.decode(header).unwrap_or_default()).into_owned();
+        let (socket, response) = socket::answer_upgrade()?;
+        match self.object.receive(Parcel { socket: Some(socket), ..Parcel::new(json) }).await {
+            Ok(Ok(_)) => Ok(response),
+            refusal => write_reply(refusal),
         }
     }
 

@@ -3,7 +3,7 @@ use futures::channel::mpsc;
 use js_sys::JsString;
 use wasm_bindgen::prelude::*;
 
-use super::js::Listener;
+use super::js::{Listener, object, property};
 use crate::port::{Frame, MAX_FRAME_BYTES, Socket};
 
 const HEAD_UNITS: u32 = 256;
@@ -19,9 +19,21 @@ extern "C" {
     #[wasm_bindgen(method, catch)]
     fn close(this: &WebSocket, code: u16) -> Result<(), JsValue>;
 
+    type WebSocketPair;
+    #[wasm_bindgen(constructor, catch)]
+    fn new() -> Result<WebSocketPair, JsValue>;
+
     type Message;
     #[wasm_bindgen(method, getter)]
     fn data(this: &Message) -> JsValue;
+}
+
+/// Our end of a new socket, and the response that gives the caller theirs.
+pub fn answer_upgrade() -> Result<(Socket, web_sys::Response), JsValue> {
+    let pair = WebSocketPair::new()?;
+    let end = |index| property(&pair, index).unwrap_or_default();
+    let init = object(&[("status", 101.into()), ("webSocket", end("0"))]);
+    Ok((accept(end("1"))?, web_sys::Response::new_with_opt_str_and_init(None, init.unchecked_ref())?))
 }
 
 pub fn accept(socket: JsValue) -> Result<Socket, JsValue> {

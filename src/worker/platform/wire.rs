@@ -36,7 +36,7 @@ struct Label {
     whole: bool,
 }
 
-pub fn pack(Parcel { json, file }: Parcel) -> Result<(Headers, JsValue), JsValue> {
+pub fn pack(Parcel { json, file, .. }: Parcel) -> Result<(Headers, JsValue), JsValue> {
     let Some(File { name, content_type, body }) = file else { return Ok((Headers::new()?, json.into())) };
     let label =
         serde_json::json!(Label { json, name, content_type, whole: matches!(body, Body::Whole(_)) }).to_string();
@@ -45,10 +45,7 @@ pub fn pack(Parcel { json, file }: Parcel) -> Result<(Headers, JsValue), JsValue
 
 pub async fn unpack(message: &Message) -> Result<Parcel, JsValue> {
     let Some(label) = message.headers().get(HEADER)? else {
-        return Ok(Parcel {
-            json: settled::<JsValue>(message.text()).await?.as_string().unwrap_or_default(),
-            file: None,
-        });
+        return Ok(Parcel::new(settled::<JsValue>(message.text()).await?.as_string().unwrap_or_default()));
     };
     let label: Vec<u8> = percent_decode_str(&label).collect();
     let Label { json, name, content_type, whole } = serde_json::from_slice(&label).map_err(JsError::from)?;
@@ -57,5 +54,5 @@ pub async fn unpack(message: &Message) -> Result<Parcel, JsValue> {
     } else {
         body::from_stream(message.body())
     };
-    Ok(Parcel { json, file: Some(File { name, content_type, body }) })
+    Ok(Parcel { file: Some(File { name, content_type, body }), ..Parcel::new(json) })
 }

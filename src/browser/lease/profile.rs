@@ -1,0 +1,133 @@
+//! A lease's profile: restoring it, and saving what has changed.
+//!
+//! Each capture becomes a batch of changes, stored with the lease until the team has it. So a save survives a restart,
+//! and one that fails changes nothing.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::runner::Runner;
+use crate::browser::sealed::Sealed;
+use crate::browser::team::{Message as TeamMessage, Profile, VaultRequest};
+use crate::lease::Event;
+use crate::operation::bounds::MAX_PROFILE_BYTES;
+use crate::operation::{Failure, Name, Slug};
+use crate::port::Millis;
+use crate::vault::{Changes, Logins};
+
+/// Leaves `close` time to deliver what was captured.
+const CAPTURE_MS: Millis = 8_000;
+/// While the team is unreachable, later changes wait in the browser.
+const MAX_UNSENT: usize = 3;
+
+#[derive(Serialize, Deserialize)]
+struct Ledger {
+    edition: Name,
+    /// What the browser held at the last capture.
+    seen: Logins,
+    unsent: VecDeque<Changes>,
+}
+
+impl Runner {
+    pub fn sealed<T>(&self, work: impl FnOnce(Sealed<'_>) -> T) -> T {
+        let team_id = self.lease().charter.owner.team_id.clone();
+        work(Sealed { context: &self.context, records: &self.records, team_id: &team_id })
+    }
+
+    pub fn vault_message(&self, request: VaultRequest) -> TeamMessage {
+        TeamMessage::Vault { team_id: self.lease().charter.owner.team_id.clone(), request }
+    }
+
+    fn ledger_key(&self) -> String {
+        format!("logins/{}", self.lease().charter.id)
+    }
+
+    fn ledger(&self) -> Option<Ledger> {
+        self.sealed(|sealed| sealed.get(&self.ledger_key())).ok()?
+    }
+
+    fn keep_ledger(&self, ledger: &Ledger) -> Result<(), Failure> {
+        self.sealed(|sealed| sealed.put(&self.ledger_key(), ledger)).map(|writes| self.records.write(writes))
+    }
+
+    fn profile_name(&self) -> Option<Slug> {
+        self.lease().profile().cloned()
+    }
+
+    pub async fn restore_profile(self: &Rc<Self>) -> Result<(), Failure> {
+        let Some(name) = self.profile_name() else { return Ok(()) };
+        let Profile { edition, logins } =
+            self.insist(self.vault_message(VaultRequest::Profile { name })).await?.read()?;
+        let driver = self.linked_driver().await;
+        driver.restore(&logins).await?;
+        // A browser rewrites or refuses some cookies. Taken for this lease's changes, that would undo another's.
+        let seen = Logins { cookies: driver.capture().await?.cookies, ..logins };
+        self.keep_ledger(&Ledger { edition, seen, unsent: VecDeque::new() })?;
+        self.step(Event::Restored);
+        Ok(())
+    }
+
+    pub async fn capture(&self) -> Event {
+        let (number, driver) = (self.lease().saving.asked, self.driver.borrow().clone());
+        let captured = match driver {
+            Some(driver) => self.context.runtime().within(CAPTURE_MS, driver.capture()).await.and_then(Result::ok),
+            None => None,
+        };
+        if captured.and_then(|logins| self.note_changes(logins)).is_none() {
+            self.log("profile_not_saved");
+        }
+        Event::Captured(number)
+    }
+
+    fn note_changes(&self, logins: Logins) -> Option<()> {
+        let mut ledger =
+            self.ledger().filter(|ledger| ledger.unsent.len() < MAX_UNSENT || self.lease().ending().is_some())?;
+        let mut changes = logins.since(&ledger.seen);
+        changes.set.shrink_to(MAX_PROFILE_BYTES);
+        if changes.is_empty() {
+            return Some(());
+        }
+        ledger.seen.apply(&changes, self.context.now());
+        ledger.seen.shrink_to(MAX_PROFILE_BYTES);
+        ledger.unsent.push_back(changes);
+        self.keep_ledger(&ledger).ok()
+    }
+
+    pub async fn deliver(&self) -> Event {
+        let number = self.lease().saving.captured;
+        while let (Some(name), Some(Ledger { edition, mut unsent, .. })) = (self.profile_name(), self.ledger())
+            && let Some(changes) = unsent.pop_front()
+        {
+            if self.insist(self.vault_message(VaultRequest::SaveProfile { name, edition, changes })).await.is_err() {
+                self.log("profile_not_saved");
+                break;
+            }
+            // Read anew, since a capture may have added to it meanwhile.
+            let Some(mut ledger) = self.ledger() else { break };
+            ledger.unsent.pop_front();
+            if self.keep_ledger(&ledger).is_err() || self.records.is_broken() {
+                break;
+            }
+        }
+        Event::Delivered(number)
+    }
+
+    /// For a clean browser, in which nothing that is missing has been signed out of.
+    pub fn forget_logins(&self) -> Result<(), Failure> {
+        self.ledger().map_or(Ok(()), |ledger| self.keep_ledger(&Ledger { seen: Logins::default(), ..ledger }))
+    }
+
+    pub fn purge_profile(&self) {
+        self.records.write(self.sealed(|sealed| sealed.delete(&self.ledger_key())));
+    }
+
+    fn log(&self, event: &str) {
+        let charter = self.charter();
+        (self.context.host.log)(
+            json!({ "event": event, "teamId": charter.owner.team_id, "executionId": charter.execution_id }),
+        );
+    }
+}
