@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::fill::{Field, invalid, read_back};
-use super::pointer::click_on;
+use super::pointer::{click_on, click_to_open};
 use crate::operation::Obstacle;
 use crate::operation::action::Click;
 use crate::page::Cx;
@@ -28,9 +28,11 @@ pub(super) async fn select(cx: &Cx<'_>, element: &Element, field: &Field, labels
     let chosen = |index: &usize| field.options.get(*index).map(|option| &option.value);
     cx.tab.sight.watch(&element.document, cx.runtime.now());
     let values: Vec<_> = indexes.iter().filter_map(chosen).collect();
+    cx.acted();
     element.ask::<()>("choose", json!([indexes, values])).await?;
     read_back(cx, element, |now| {
-        let selected: Vec<_> = now.options.iter().filter(|option| option.selected).map(|option| &option.value).collect();
+        let selected: Vec<_> =
+            now.options.iter().filter(|option| option.selected).map(|option| &option.value).collect();
         selected.iter().all(|value| values.contains(value)) && values.iter().all(|value| selected.contains(value))
     })
     .await
@@ -48,31 +50,44 @@ fn index_of(options: &[Choice], wanted: &str) -> Result<usize, Trouble> {
             Some((index, first)) if enabled.all(|(_, other)| other.value == first.value) => return Ok(*index),
             Some(_) => {
                 let values = listed(matches.iter().map(|(_, option)| &*option.value));
-                let message = format!("Several options are called {}. Give one of their values: {values}.", quote(wanted));
+                let message =
+                    format!("Several options are called {}. Give one of their values: {values}.", quote(wanted));
                 return Err(Trouble::refused(Obstacle::Ambiguous, message));
             }
             None if matches.is_empty() => {}
-            None => return Err(Trouble::not_yet(Obstacle::Disabled, format!("The option {} is disabled.", quote(wanted)))),
+            None => {
+                return Err(Trouble::not_yet(Obstacle::Disabled, format!("The option {} is disabled.", quote(wanted))));
+            }
         }
     }
     let labels = listed(options.iter().map(|option| &*option.label));
-    Err(Trouble::not_yet(Obstacle::NoSuchOption, format!("No option is called {}. There are: {labels}.", quote(wanted))))
+    Err(Trouble::not_yet(
+        Obstacle::NoSuchOption,
+        format!("No option is called {}. There are: {labels}.", quote(wanted)),
+    ))
 }
 
 fn listed<'a>(texts: impl ExactSizeIterator<Item = &'a str>) -> String {
     let more = if texts.len() > MAX_OPTIONS_TOLD { " and more" } else { "" };
-    let told: Vec<_> = texts.take(MAX_OPTIONS_TOLD).map(|text| quote(&text.chars().take(100).collect::<String>())).collect();
+    let told: Vec<_> =
+        texts.take(MAX_OPTIONS_TOLD).map(|text| quote(&text.chars().take(100).collect::<String>())).collect();
     if told.is_empty() { "none".into() } else { told.join(", ") + more }
 }
 
 /// Opens the list, and clicks the option.
-pub(super) async fn pick(cx: &Cx<'_>, element: &Element, field: &Field, label: &str, tries: u32) -> Result<(), Trouble> {
+pub(super) async fn pick(
+    cx: &Cx<'_>,
+    element: &Element,
+    field: &Field,
+    label: &str,
+    tries: u32,
+) -> Result<(), Trouble> {
     let is_list = field.thing.role == "listbox";
     // Options that show while the list is shut belong to some other list.
     let mut others = Vec::new();
     if !is_list && !field.thing.is("expanded") {
         others = shown_options(cx, None).await?;
-        click_on(cx, element, &Click::default(), tries).await?;
+        click_to_open(cx, element, tries).await?;
         wait_for_work(cx).await?;
     }
     let mut patience = Patience::for_obstacles(cx);

@@ -35,6 +35,7 @@ pub async fn drag(cx: &Cx<'_>, drag: &Drag) -> Result<(), Failure> {
     glide(cx, start, end, STEPS).await?;
     // Some pages notice what is under the pointer only on a further move, or in their next frame.
     glide(cx, end, end, 1).await?;
+    cx.acted();
     let dropped = match cx.tab.take_drag() {
         Some(data) => drop_at(cx, end, &data).await,
         None => Ok(()),
@@ -69,7 +70,8 @@ async fn destination(cx: &Cx<'_>, to: Aim<'_>) -> Result<Point, Failure> {
         Aim::Point { x, y } => in_viewport(cx, x, y),
         Aim::Element(target) => {
             let [x, y, width, height] = inside::bounds(cx, target).await?;
-            let middle = |start: f64, length: f64, limit: u32| start.max(0.0).midpoint((start + length).min(limit.into()));
+            let middle =
+                |start: f64, length: f64, limit: u32| start.max(0.0).midpoint((start + length).min(limit.into()));
             let viewport = cx.viewport();
             Ok(Point { x: middle(x, width, viewport.0), y: middle(y, height, viewport.1) })
         }

@@ -83,7 +83,11 @@ pub(super) fn read(element: &Element) -> impl Future<Output = Result<Field, Trou
 }
 
 /// Reads a field back once the page has had its say. It never asks for another try, since input has been sent.
-pub(super) async fn read_back(cx: &Cx<'_>, element: &Element, is_right: impl Fn(&Field) -> bool) -> Result<(), Trouble> {
+pub(super) async fn read_back(
+    cx: &Cx<'_>,
+    element: &Element,
+    is_right: impl Fn(&Field) -> bool,
+) -> Result<(), Trouble> {
     let (mut reading, settled) = join!(read(element), wait_for_work(cx));
     let mut is_current = settled? == Settled::AtOnce;
     let mut patience = Patience::until(cx, cx.runtime.now() + SHOW_MS);
@@ -107,8 +111,12 @@ fn rejected(field: Field) -> Trouble {
     let mut held = if field.kind == Kind::Select { field.thing.value.unwrap_or_default() } else { field.held };
     cut_to_chars(&mut held, MAX_QUOTED_CHARS);
     let held = if field.is_secret { "something else".into() } else { quote(&held) };
-    let advice = if field.kind == Kind::Text { "If that will not do, try another value, or `type`" } else { "Take a snapshot" };
-    Trouble::refused(Obstacle::ValueRejected, format!("The page did not keep the value: the field now holds {held}. {advice}."))
+    let advice =
+        if field.kind == Kind::Text { "If that will not do, try another value, or `type`" } else { "Take a snapshot" };
+    Trouble::refused(
+        Obstacle::ValueRejected,
+        format!("The page did not keep the value: the field now holds {held}. {advice}."),
+    )
 }
 
 async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Result<(), Trouble> {
@@ -117,13 +125,15 @@ async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Res
         return Err(Trouble::refused(Obstacle::ValueRejected, "This field takes only a number, such as 12.5.".into()));
     }
     focus(cx, element, Selection::All).await?;
+    cx.acted();
     match &*text {
         "" => send(cx, Chord::parse("Delete").iter().flat_map(Chord::stroke)).await?,
         text => send(cx, [insert(text)]).await?,
     }
     let landed = confirm(cx, &element.document);
     let committed = element.ask::<()>("commit", json!([]));
-    let kept = read_back(cx, element, |now| if now.is_secret { now.held == text } else { is_same_text(&text, &now.held) });
+    let kept =
+        read_back(cx, element, |now| if now.is_secret { now.held == text } else { is_same_text(&text, &now.held) });
     let (landed, _, kept) = join!(landed, committed, kept);
     landed.and(kept)
 }
@@ -140,6 +150,7 @@ fn is_same_text(wanted: &str, held: &str) -> bool {
 async fn set_formatted(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Result<(), Trouble> {
     let text = if field.r#type == "color" { text.trim().to_lowercase() } else { text.trim().to_uppercase() };
     cx.tab.sight.watch(&element.document, cx.runtime.now());
+    cx.acted();
     if let Some(set) = element.ask::<Option<String>>("setFormatted", json!([text])).await? {
         return read_back(cx, element, |now| now.held == set).await;
     }
@@ -206,7 +217,9 @@ mod tests {
 
     #[test]
     fn layout_is_the_same_value_and_loss_is_not() {
-        for (wanted, held) in [("5550142", "(555) 01-42"), ("ab1 2cd", "AB12CD"), ("one\ntwo", "one\n\ntwo\n"), ("", "\n")] {
+        for (wanted, held) in
+            [("5550142", "(555) 01-42"), ("ab1 2cd", "AB12CD"), ("one\ntwo", "one\n\ntwo\n"), ("", "\n")]
+        {
             assert!(is_same_text(wanted, held), "{wanted}");
         }
         for (wanted, held) in [("1.5", "15"), ("150", "1.50"), ("5", "-5"), ("-5", "5"), ("abcd", "abc"), ("", "a")] {

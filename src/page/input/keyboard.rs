@@ -28,7 +28,8 @@ pub(super) enum Selection {
 
 /// [`confirm`] must follow the keys.
 pub(super) async fn focus(cx: &Cx<'_>, element: &Element, selection: Selection) -> Result<(), Trouble> {
-    let around: Vec<_> = element.document.owners().map(|owner| owner.document.ask::<()>("guardKeys", json!([]))).collect();
+    let around: Vec<_> =
+        element.document.owners().map(|owner| owner.document.ask::<()>("guardKeys", json!([]))).collect();
     element.ask::<()>("focus", json!([selection])).await?;
     for guarded in around {
         guarded.await?;
@@ -45,6 +46,9 @@ pub async fn type_text(cx: &Cx<'_>, typed: &Type) -> Result<(), Failure> {
             let first = rest.split_off_first();
             attempt(cx, target, async |element, _| {
                 focus(cx, &element, Selection::End).await?;
+                if rest.is_empty() {
+                    cx.acted();
+                }
                 send(cx, first.into_iter().flat_map(keys_for)).await?;
                 confirm(cx, &element.document).await.or_else(|trouble| first.map_or(Ok(()), |_| Err(trouble)))
             })
@@ -53,7 +57,11 @@ pub async fn type_text(cx: &Cx<'_>, typed: &Type) -> Result<(), Failure> {
         None => drop(watch(cx, None).await?),
     }
     let (singly, bursts) = rest.split_at(rest.len().min(SINGLY));
-    for characters in singly.chunks(1).chain(bursts.chunks(BURST)) {
+    let mut groups = singly.chunks(1).chain(bursts.chunks(BURST)).peekable();
+    while let Some(characters) = groups.next() {
+        if groups.peek().is_none() {
+            cx.acted();
+        }
         send(cx, characters.iter().flat_map(keys_for)).await?;
     }
     cx.tab.sight.watched_at.set(cx.runtime.now());
@@ -74,9 +82,12 @@ pub(super) fn insert(text: &str) -> Event {
 
 pub async fn press(cx: &Cx<'_>, press: &Press) -> Result<(), Failure> {
     let chord = Chord::parse(&press.key).map_err(|problem| Failure::invalid(format!("Invalid press: {problem}")))?;
-    let play = async |document: &Rc<Document>| match chord.clipboard_command() {
-        Some(command) => document.ask("playChord", json!([command, chord.event_init(), cx.clipboard.read()])).await,
-        None => send(cx, chord.events()).await,
+    let play = async |document: &Rc<Document>| {
+        cx.acted();
+        match chord.clipboard_command() {
+            Some(command) => document.ask("playChord", json!([command, chord.event_init(), cx.clipboard.read()])).await,
+            None => send(cx, chord.events()).await,
+        }
     };
     let document = match press.target().map_err(Failure::invalid)? {
         Some(target) => {

@@ -115,7 +115,9 @@ impl Chord {
     fn named(name: &str) -> Option<Self> {
         let is = |other: &str| other.eq_ignore_ascii_case(&name.replace([' ', '_'], ""));
         let plain = |key: &str, code: String, key_code| Self { key: key.into(), code, key_code, modifiers: 0 };
-        if let Some((key, _, key_code)) = NAMED.iter().find(|(key, others, _)| is(key) || others.iter().any(|other| is(other))) {
+        if let Some((key, _, key_code)) =
+            NAMED.iter().find(|(key, others, _)| is(key) || others.iter().any(|other| is(other)))
+        {
             let side = if MODIFIERS.iter().any(|(_, modifier)| modifier == key) { "Left" } else { "" };
             return Some(plain(key, format!("{key}{side}"), *key_code));
         }
@@ -138,7 +140,9 @@ impl Chord {
             (digit(value as usize), false)
         } else if let Some(value) = SHIFTED_DIGITS.find(character) {
             (digit(value), true)
-        } else if let Some((plain, _, code, key_code)) = PUNCTUATION.iter().find(|row| row.0 == character || row.1 == character) {
+        } else if let Some((plain, _, code, key_code)) =
+            PUNCTUATION.iter().find(|row| row.0 == character || row.1 == character)
+        {
             (((*code).into(), *key_code), *plain != character)
         } else {
             ((String::new(), 0), false)

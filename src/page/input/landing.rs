@@ -82,10 +82,13 @@ pub fn confirm<'a>(cx: &'a Cx<'a>, document: &Document) -> impl Future<Output = 
 pub async fn watch(cx: &Cx<'_>, mut point: Option<Point>) -> Result<Rc<Document>, Trouble> {
     let mut document = Document::main(cx).await?;
     for _ in 0..MAX_FRAME_DEPTH {
-        let Some((number, origin)) = document.ask::<Option<(u32, Origin)>>("watchAt", json!([point])).await? else { break };
+        let Some((number, origin)) = document.ask::<Option<(u32, Origin)>>("watchAt", json!([point])).await? else {
+            break;
+        };
         let Ok(inner) = document.element(number).content(cx).await else { break };
         document = inner;
-        point = point.map(|Point { x, y }| Point { x: (x - origin.x) / origin.scale, y: (y - origin.y) / origin.scale });
+        point =
+            point.map(|Point { x, y }| Point { x: (x - origin.x) / origin.scale, y: (y - origin.y) / origin.scale });
     }
     cx.tab.sight.watch(&document, cx.runtime.now());
     Ok(document)

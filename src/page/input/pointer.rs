@@ -11,9 +11,12 @@ use crate::page::inside::{Element, Point, Trouble, attempt};
 
 pub async fn click(cx: &Cx<'_>, click: &Click) -> Result<(), Failure> {
     match click.aim().map_err(Failure::invalid)? {
-        Aim::Element(target) => attempt(cx, target, async |element, tries| click_on(cx, &element, click, tries).await).await,
+        Aim::Element(target) => {
+            attempt(cx, target, async |element, tries| click_on(cx, &element, click, tries).await).await
+        }
         Aim::Point { x, y } => {
             let point = at_point(cx, x, y).await?;
+            cx.acted();
             Ok(send(cx, clicks(point, click)).await?)
         }
     }
@@ -21,18 +24,29 @@ pub async fn click(cx: &Cx<'_>, click: &Click) -> Result<(), Failure> {
 
 pub(super) async fn click_on(cx: &Cx<'_>, element: &Element, click: &Click, tries: u32) -> Result<(), Trouble> {
     let point = aim(cx, element, Purpose::Press, tries).await?;
+    cx.acted();
     send(cx, clicks(point, click)).await?;
+    confirm(cx, &element.document).await
+}
+
+/// A click that is only a step towards the action.
+pub(super) async fn click_to_open(cx: &Cx<'_>, element: &Element, tries: u32) -> Result<(), Trouble> {
+    let point = aim(cx, element, Purpose::Press, tries).await?;
+    send(cx, clicks(point, &Click::default())).await?;
     confirm(cx, &element.document).await
 }
 
 pub async fn hover(cx: &Cx<'_>, hover: &Hover) -> Result<(), Failure> {
     let point = point_for(cx, hover.aim().map_err(Failure::invalid)?).await?;
+    cx.acted();
     Ok(send(cx, [mouse("mouseMoved", point, json!({}))]).await?)
 }
 
 pub(super) async fn point_for(cx: &Cx<'_>, place: Aim<'_>) -> Result<Point, Failure> {
     match place {
-        Aim::Element(target) => attempt(cx, target, async |element, tries| aim(cx, &element, Purpose::Point, tries).await).await,
+        Aim::Element(target) => {
+            attempt(cx, target, async |element, tries| aim(cx, &element, Purpose::Point, tries).await).await
+        }
         Aim::Point { x, y } => at_point(cx, x, y).await,
     }
 }
@@ -63,7 +77,11 @@ fn clicks(point: Point, click: &Click) -> Vec<Event> {
     };
     let presses = (1..=click.count.map_or(1, Whole::get)).flat_map(|count| {
         [("mousePressed", held), ("mouseReleased", 0)].map(|(kind, buttons)| {
-            mouse(kind, point, json!({ "button": button, "buttons": buttons, "clickCount": count, "modifiers": modifiers }))
+            mouse(
+                kind,
+                point,
+                json!({ "button": button, "buttons": buttons, "clickCount": count, "modifiers": modifiers }),
+            )
         })
     });
     [mouse("mouseMoved", point, json!({ "modifiers": modifiers }))].into_iter().chain(presses).collect()

@@ -37,10 +37,13 @@ pub async fn scroll(cx: &Cx<'_>, scroll: &Scroll) -> Result<(), Failure> {
             come_to_rest(cx, &document, "It is in view.").await;
             return Ok(());
         }
-        Some(target) => attempt(cx, target, async |element, tries| aim(cx, &element, Purpose::Point, tries).await).await?,
+        Some(target) => {
+            attempt(cx, target, async |element, tries| aim(cx, &element, Purpose::Point, tries).await).await?
+        }
         None => Document::main(cx).await?.ask::<Point>("wheelPoint", json!([])).await?,
     };
     let document = watch(cx, Some(point)).await?;
+    cx.acted();
     send(cx, [mouse("mouseWheel", point, json!({ "deltaX": delta_x, "deltaY": delta_y }))]).await?;
     come_to_rest(cx, &document, "Nothing scrolled.").await;
     Ok(())

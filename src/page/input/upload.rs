@@ -8,8 +8,8 @@ use futures::TryStreamExt;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::pointer::click_on;
-use crate::operation::action::{Click, Target};
+use super::pointer::click_to_open;
+use crate::operation::action::Target;
 use crate::operation::{Failure, File, Obstacle, Recovery};
 use crate::page::inside::{Document, Element, Trouble, attempt};
 use crate::page::{Arg, Cx};
@@ -27,7 +27,8 @@ enum Delivery {
 }
 
 pub async fn upload(cx: &Cx<'_>, target: Target<'_>, files: Vec<File>) -> Result<(), Failure> {
-    let (document, receiver) = attempt(cx, target, async |element, tries| receiver_for(cx, element, tries).await).await?;
+    let (document, receiver) =
+        attempt(cx, target, async |element, tries| receiver_for(cx, element, tries).await).await?;
     let names: Vec<_> = files.iter().map(|file| json!({ "name": file.name, "type": file.content_type })).collect();
     let about = |trouble: Trouble| trouble.about(target);
     document.ask::<()>("stageFiles", json!([names])).await.map_err(about)?;
@@ -40,9 +41,12 @@ pub async fn upload(cx: &Cx<'_>, target: Target<'_>, files: Vec<File>) -> Result
         }
     }
     cx.tab.sight.watch(&document, cx.runtime.now());
+    cx.acted();
     match document.ask_with("deliverFiles", vec![receiver]).await.map_err(about)? {
         Delivery::Taken => Ok(()),
-        Delivery::OnlyOne => Err(Failure::action_failed(Obstacle::ValueRejected, Recovery::None, "This input takes one file.")),
+        Delivery::OnlyOne => {
+            Err(Failure::action_failed(Obstacle::ValueRejected, Recovery::None, "This input takes one file."))
+        }
     }
 }
 
@@ -52,7 +56,7 @@ async fn receiver_for(cx: &Cx<'_>, element: Element, tries: u32) -> Result<(Rc<D
         return Ok((element.document, Arg::Value(element.number.into())));
     }
     cx.tab.take_chooser();
-    click_on(cx, &element, &Click::default(), tries).await?;
+    click_to_open(cx, &element, tries).await?;
     match cx.runtime.within(CHOOSER_MS, cx.tab.until(|| cx.tab.take_chooser())).await {
         Some((frame_id, node)) if frame_id == element.document.world.frame_id => {
             let input = element.document.world.resolve(node).await?;

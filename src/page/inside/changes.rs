@@ -54,7 +54,9 @@ pub async fn changes(cx: &Cx<'_>) -> Result<String, Failure> {
         None => {
             let part = first_part(cx, now.text.clone(), Some(FRESH_CHARS));
             told.push(part.text);
-            told.extend(part.cursor.map(|cursor| format!("The page goes on: pass this to `snapshot`.\ncursor: {cursor}")));
+            told.extend(
+                part.cursor.map(|cursor| format!("The page goes on: pass this to `snapshot`.\ncursor: {cursor}")),
+            );
         }
     }
     cx.tab.sight.last_look.replace(Some(now));
@@ -82,7 +84,8 @@ fn diff(before: &str, after: &str) -> Option<Vec<String>> {
     let (mut room, mut removed, mut untold) = (MAX_ADDED_BYTES, 0, 0);
     for Hunk { after, removed: gone, added } in &hunks {
         // A control's new line says all that there is to say of its old one.
-        let is_replaced = |line: &str| refs_in(line).next().is_some() && refs_in(line).all(|name| kept_refs.contains(name));
+        let is_replaced =
+            |line: &str| refs_in(line).next().is_some() && refs_in(line).all(|name| kept_refs.contains(name));
         if let Some(after) = after.filter(|_| gone.is_empty() && room > 0) {
             let context = format!("  {}", gist(&without_refs(after)));
             room = room.saturating_sub(context.len());
@@ -109,7 +112,9 @@ fn diff(before: &str, after: &str) -> Option<Vec<String>> {
             }
         }
     }
-    told.extend((removed > MAX_REMOVED_LINES).then(|| format!("({} more lines are gone)", removed - MAX_REMOVED_LINES)));
+    told.extend(
+        (removed > MAX_REMOVED_LINES).then(|| format!("({} more lines are gone)", removed - MAX_REMOVED_LINES)),
+    );
     told.extend((untold > 0).then(|| format!("({untold} more lines are new: take a snapshot)")));
     Some(told)
 }
@@ -204,7 +209,8 @@ mod tests {
     fn hunks_account_for_every_line() {
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..3000 {
-            let mut any = || (0..random.usize(..12)).map(|_| ["a", "b", "c", "d"][random.usize(..4)]).collect::<Vec<_>>();
+            let mut any =
+                || (0..random.usize(..12)).map(|_| ["a", "b", "c", "d"][random.usize(..4)]).collect::<Vec<_>>();
             let (old, new) = (any(), any());
             let hunks = hunks(&old, &new);
             assert_eq!(hunks.is_empty(), old == new);

@@ -46,7 +46,8 @@ impl Document {
             return Ok(known);
         }
         let generation = cx.generation;
-        let document = Rc::new(Self { world, owner, generation, frames: RefCell::default(), listeners: RefCell::default() });
+        let document =
+            Rc::new(Self { world, owner, generation, frames: RefCell::default(), listeners: RefCell::default() });
         cx.tab.sight.keep(document.clone(), |frame_id| cx.tab.frame(frame_id).is_some());
         Ok(document)
     }

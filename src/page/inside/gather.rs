@@ -73,7 +73,12 @@ struct Gathering<'a> {
 }
 
 impl Gathering<'_> {
-    fn document(&self, document: Rc<Document>, root: Option<u32>, room: usize) -> LocalBoxFuture<'_, Result<Look, Trouble>> {
+    fn document(
+        &self,
+        document: Rc<Document>,
+        root: Option<u32>,
+        room: usize,
+    ) -> LocalBoxFuture<'_, Result<Look, Trouble>> {
         async move {
             let mut look = self.own_look(&document, root, room).await?;
             look.document = document.world.serial;

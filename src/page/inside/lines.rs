@@ -211,7 +211,9 @@ impl Writer {
         match piece {
             Piece::Break => self.end_line(),
             Piece::Text(text) => text.chars().for_each(|character| self.character(character)),
-            Piece::Verbatim(indent) => self.prefix.extend(indent.chars().filter(|character| " \t".contains(*character))),
+            Piece::Verbatim(indent) => {
+                self.prefix.extend(indent.chars().filter(|character| " \t".contains(*character)))
+            }
             Piece::Cell => self.token("|"),
             Piece::Heading(level) => {
                 self.end_line();
@@ -303,13 +305,27 @@ mod tests {
     }
 
     fn link(name: &str) -> Piece {
-        Piece::Thing(Box::new(Thing { role: "link".into(), name: name.into(), r#ref: Some("a7".into()), ..Thing::default() }))
+        Piece::Thing(Box::new(Thing {
+            role: "link".into(),
+            name: name.into(),
+            r#ref: Some("a7".into()),
+            ..Thing::default()
+        }))
     }
 
     #[test]
     fn controls_stand_in_running_text() {
         let item = Piece::Item { depth: 1, number: Some(3) };
-        let pieces = [Piece::Heading(2), Piece::Break, text(" Tides "), Piece::Break, item, text("See"), link("times"), text(".")];
+        let pieces = [
+            Piece::Heading(2),
+            Piece::Break,
+            text(" Tides "),
+            Piece::Break,
+            item,
+            text("See"),
+            link("times"),
+            text("."),
+        ];
         assert_eq!(full(&pieces), "## Tides\n  3. See link \"times\" [a7].");
         assert_eq!(interactive(&pieces), "## Tides\nlink \"times\" [a7]");
         assert_eq!(without_refs("See link \"times\" [a7]. [sic]"), "See link \"times\". [sic]");

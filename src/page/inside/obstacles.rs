@@ -9,8 +9,6 @@ use crate::port::Millis;
 
 /// How long an obstacle is waited out, unless the caller gives `timeoutMs`.
 const PATIENCE_MS: Millis = 2_500;
-/// Left before the deadline, so that the failure can name the obstacle.
-const MARGIN_MS: Millis = 250;
 const LONGEST_PAUSE_MS: Millis = 100;
 
 #[derive(Debug)]
@@ -92,12 +90,14 @@ pub struct Patience {
 
 impl Patience {
     pub fn for_obstacles(cx: &Cx<'_>) -> Self {
-        Self { pause: 10, ..Self::until(cx, if cx.timeout_given { cx.deadline } else { cx.runtime.now() + PATIENCE_MS }) }
+        Self {
+            pause: 10,
+            ..Self::until(cx, if cx.timeout_given { cx.deadline } else { cx.runtime.now() + PATIENCE_MS })
+        }
     }
 
     pub fn until(cx: &Cx<'_>, end: Millis) -> Self {
-        let margin = MARGIN_MS.min(cx.deadline.saturating_sub(cx.started) / 3);
-        Self { until: end.min(cx.deadline.saturating_sub(margin)), pause: 1 }
+        Self { until: end.min(cx.patience()), pause: 1 }
     }
 
     /// Pauses, or tells that the time is up.

@@ -48,7 +48,9 @@ impl Parts {
             let (_, text) = kept.iter().find(|(each, _)| each == name)?;
             Some(part_of(name, text, text.get(offset.parse().ok()?..)?, max_chars.map_or(MAX_CHARS, Whole::get)))
         };
-        part().ok_or_else(|| Failure::invalid("This `cursor` is not from this tab, or is too old. Start again without it."))
+        part().ok_or_else(|| {
+            Failure::invalid("This `cursor` is not from this tab, or is too old. Start again without it.")
+        })
     }
 
     pub fn forget(&self) {
@@ -58,7 +60,8 @@ impl Parts {
 
 fn part_of(name: &str, whole: &str, unread: &str, max_chars: u32) -> Part {
     let by_chars = unread.char_indices().nth(max_chars as usize).map_or(unread.len(), |(index, _)| index);
-    let end = token_overflow(unread, MAX_PART_TOKENS).map_or(by_chars, |end| by_chars.min(unread.floor_char_boundary(end)));
+    let end =
+        token_overflow(unread, MAX_PART_TOKENS).map_or(by_chars, |end| by_chars.min(unread.floor_char_boundary(end)));
     let (head, rest) = split(unread, end);
     let cursor = (!rest.is_empty()).then(|| format!("{name}.{}", whole.len() - rest.len()));
     Part { text: head.to_owned(), truncated: cursor.is_some(), cursor }
@@ -83,7 +86,8 @@ mod tests {
     fn parts_are_within_bounds_and_lose_only_line_ends() {
         let mut random = fastrand::Rng::with_seed(9);
         for _ in 0..500 {
-            let text: String = (0..random.usize(..200)).map(|_| ["a", "🦪", " ", "\n", "] "][random.usize(..5)]).collect();
+            let text: String =
+                (0..random.usize(..200)).map(|_| ["a", "🦪", " ", "\n", "] "][random.usize(..5)]).collect();
             let max = random.u32(1..40);
             let parts = Parts::default();
             let mut part = parts.first("p1".into(), text.clone(), Some(max));

@@ -12,7 +12,9 @@ use super::obstacles::Trouble;
 use super::parts::Part;
 use super::refs::Address;
 use super::resolve::{attempt, query};
-use crate::operation::action::{Inspect, InspectResult, Mode, ReadPage, ReadResult, Rect, Snapshot, SnapshotResult, Target};
+use crate::operation::action::{
+    Inspect, InspectResult, Mode, ReadPage, ReadResult, Rect, Snapshot, SnapshotResult, Target,
+};
 use crate::operation::{Failure, Whole, cut_to_bytes};
 use crate::page::{Cx, markdown};
 
@@ -88,7 +90,17 @@ pub async fn inspect(cx: &Cx<'_>, inspect: &Inspect) -> Result<InspectResult, Fa
         let attributes = attributes.collect();
         let r#box = element.document.to_viewport(r#box).await?;
         let Thing { r#ref, role, name, value, .. } = thing;
-        Ok(InspectResult { r#ref: r#ref.unwrap_or_default(), role, name, value, state, r#box, attributes, html, truncated })
+        Ok(InspectResult {
+            r#ref: r#ref.unwrap_or_default(),
+            role,
+            name,
+            value,
+            state,
+            r#box,
+            attributes,
+            html,
+            truncated,
+        })
     })
     .await
 }

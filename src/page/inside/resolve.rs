@@ -77,7 +77,8 @@ pub async fn query(cx: &Cx<'_>, selector: &str) -> Result<Vec<(Rc<Document>, Mat
 async fn find_selector(cx: &Cx<'_>, selector: &str) -> Result<Element, Trouble> {
     let found = query(cx, selector).await?;
     let count: usize = found.iter().map(|(_, matches)| matches.count).sum();
-    let mut things = found.iter().flat_map(|(document, matches)| matches.first.iter().map(move |thing| (document, thing)));
+    let mut things =
+        found.iter().flat_map(|(document, matches)| matches.first.iter().map(move |thing| (document, thing)));
     if count > 1 {
         let lines = things.take(5).map(|(document, thing)| {
             let mut thing = Thing { value: None, ..thing.clone() };
@@ -85,7 +86,8 @@ async fn find_selector(cx: &Cx<'_>, selector: &str) -> Result<Element, Trouble> 
             thing.line()
         });
         let first = lines.collect::<Vec<_>>().join("\n");
-        let message = format!("`{selector}` matches {count} elements. Narrow it, or use a `ref`. The first are:\n{first}");
+        let message =
+            format!("`{selector}` matches {count} elements. Narrow it, or use a `ref`. The first are:\n{first}");
         return Err(Trouble::refused(Obstacle::Ambiguous, message));
     }
     let only = things.next().and_then(|(document, thing)| Some(document.element(thing.number?)));

@@ -11,8 +11,24 @@ pub fn script() -> &'static str {
     // They end up in one scope, so their top-level names differ, and each comes after those that it needs to start.
     static SCRIPT: LazyLock<String> = LazyLock::new(|| {
         join(&modules!(
-            "dom", "refs", "visibility", "roles", "names", "things", "unseen", "pieces", "layout", "look", "html", "aim",
-            "guard", "fields", "files", "clipboard", "activity", "main"
+            "dom",
+            "refs",
+            "visibility",
+            "roles",
+            "names",
+            "things",
+            "unseen",
+            "pieces",
+            "layout",
+            "look",
+            "html",
+            "aim",
+            "guard",
+            "fields",
+            "files",
+            "clipboard",
+            "activity",
+            "main"
         ))
     });
     &SCRIPT
@@ -45,7 +61,8 @@ mod tests {
 
     #[test]
     fn modules_lose_their_imports_and_exports() {
-        let module = "// Why.\nimport {\n  a,\n} from './a.js';\nimport { c } from './c.js';\n\nexport const b = a + c;";
+        let module =
+            "// Why.\nimport {\n  a,\n} from './a.js';\nimport { c } from './c.js';\n\nexport const b = a + c;";
         assert_eq!(join(&[module]), "(() => {'use strict';\nconst b = a + c;\n})()");
     }
 }

@@ -58,7 +58,8 @@ impl Document {
         });
         self.listeners.borrow_mut().retain(|node| events.contains_key(node));
         let unknown = events.iter().filter(|(node, _)| !self.listeners.borrow().contains(node));
-        let news: Vec<_> = unknown.map(|(node, types)| (*node, types.contains(&"drop"))).take(MAX_NODES_AT_ONCE).collect();
+        let news: Vec<_> =
+            unknown.map(|(node, types)| (*node, types.contains(&"drop"))).take(MAX_NODES_AT_ONCE).collect();
         let differs = self.learn(&news).await?;
         self.listeners.borrow_mut().extend(news.iter().map(|(node, _)| node));
         Ok(differs)
@@ -86,7 +87,8 @@ impl Document {
         }
         let handles = join_all(nodes.iter().map(|(node, _)| self.world.resolve(*node))).await;
         // A node may have gone, or belong to a frame, which does its own learning.
-        let found = nodes.iter().zip(handles).filter_map(|((_, drops), handle)| Some((*drops, Arg::Object(handle.ok()?))));
+        let found =
+            nodes.iter().zip(handles).filter_map(|((_, drops), handle)| Some((*drops, Arg::Object(handle.ok()?))));
         let (drops, handles): (Vec<bool>, Vec<Arg>) = found.unzip();
         let differs = self.ask_with("learn", [Arg::Value(drops.into())].into_iter().chain(handles).collect()).await;
         self.world.release();

@@ -3,10 +3,17 @@
 /** @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
 
-/** @type {ProxyHandler<HTMLFormElement>} */
+// These are on the path of every node, where looking up a global costs as much as the work itself.
+const { getPrototypeOf } = Object;
+const FORM = HTMLFormElement.prototype;
+const nextSibling = /** @type {(this: Node) => ChildNode | null} */ (
+  Object.getOwnPropertyDescriptor(Node.prototype, 'nextSibling')?.get
+);
+
+/** @type {ProxyHandler<Node>} */
 const UNCLOBBERED = {
   get(form, key) {
-    const value = Reflect.get(HTMLFormElement.prototype, key, form);
+    const value = Reflect.get(FORM, key, form);
     return typeof value === 'function' ? value.bind(form) : value;
   },
 };
@@ -18,7 +25,7 @@ const UNCLOBBERED = {
  * @returns {T}
  */
 export function plain(node) {
-  return node instanceof HTMLFormElement ? /** @type {any} */ (new Proxy(node, UNCLOBBERED)) : node;
+  return getPrototypeOf(node) === FORM ? /** @type {any} */ (new Proxy(node, UNCLOBBERED)) : node;
 }
 
 /** @type {(element: Element, name: string) => string | null} */
@@ -46,15 +53,16 @@ export const rootOf = (node) => /** @type {Document | ShadowRoot} */ (plain(node
  * @returns {Node[]}
  */
 export function childrenOf(element) {
-  if (element instanceof HTMLSlotElement) {
+  const tag = plain(element).localName;
+  if (tag === 'slot' && element instanceof HTMLSlotElement) {
     const assigned = element.assignedNodes();
     if (assigned.length > 0) return assigned;
-  } else if (element instanceof HTMLDetailsElement && !element.open) {
+  } else if (tag === 'details' && element instanceof HTMLDetailsElement && !element.open) {
     return [...element.querySelectorAll(':scope > summary')].slice(0, 1);
   }
   const children = [];
   const first = (shadowOf(element) ?? plain(element)).firstChild;
-  for (let child = first; child; child = plain(child).nextSibling) children.push(child);
+  for (let child = first; child; child = nextSibling.call(child)) children.push(child);
   return children;
 }
 

@@ -86,7 +86,8 @@ class Walk {
     // A field is often made tiny or moved away, behind a styled stand-in.
     const reachable = (role && isTextual(element) ? parent.veil : veil) <= FADED;
     if (role) return reachable && style.visibility === 'visible' ? this.control(place, role) : this.bare(place);
-    if (element instanceof HTMLLabelElement && element.control) return this.label(place, element.control);
+    if (tag === 'label' && element instanceof HTMLLabelElement && element.control)
+      return this.label(place, element.control);
     if (tag === 'iframe' || tag === 'frame' || tag === 'object' || tag === 'embed') {
       if (isFrame(element) && veil === 0 && style.visibility === 'visible' && hasArea(element)) {
         this.out.add({ frame: { role: 'iframe', name: labelOf(element), n: numberOf(element) } });

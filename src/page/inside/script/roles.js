@@ -36,12 +36,14 @@ export function isEditor(element) {
 export function controlRole(element) {
   const stated = statedRole(element);
   if (stated && CONTROL_ROLES.has(stated)) return stated;
-  if (element instanceof HTMLInputElement) {
+  const tag = plain(element).localName;
+  if (tag === 'input' && element instanceof HTMLInputElement) {
     const role = INPUT_ROLES.get(element.type) ?? 'textbox';
     return element.list && (role === 'textbox' || role === 'searchbox') ? 'combobox' : role;
   }
-  if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
-  switch (plain(element).localName) {
+  if (tag === 'select' && element instanceof HTMLSelectElement)
+    return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
+  switch (tag) {
     case 'a':
     case 'area':
       return element.hasAttribute('href') || element.hasAttribute('xlink:href') ? 'link' : undefined;
@@ -51,7 +53,7 @@ export function controlRole(element) {
     case 'textarea':
       return 'textbox';
     default:
-      return (attribute(element, 'contenteditable') !== null || element === document.body) && isEditor(element)
+      return (attribute(element, 'contenteditable') !== null || tag === 'body') && isEditor(element)
         ? 'textbox'
         : undefined;
   }
