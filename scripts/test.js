@@ -2,10 +2,12 @@
 import { buildClient } from './build/artifacts.js';
 import { attempt } from './build/commands.js';
 import { prepare } from './build/prepare.js';
+import { offerXvfb } from './build/tools.js';
 import { main } from './problem.js';
 
 await main(async () => {
   const files = process.argv.slice(2);
+  offerXvfb();
   await prepare();
   buildClient();
   const rustPassed = files.length > 0 || attempt(['cargo', 'test', '--workspace', '--no-fail-fast']);

@@ -16,6 +16,13 @@ const GLUE = join(ROOT, 'target/glue');
 // The abort handler makes a trap that is no panic, such as running out of memory, replace the isolate too.
 const BINDGEN_FLAGS = ['--target', 'module', '--out-name', 'oyster_browser', '--force-enable-abort-handler'];
 
+const GLUE_EDITS = [
+  // In workerd a plain import of a .wasm file already gives the uninstantiated module.
+  ['import source ', 'import '],
+  // The glue's own hook runs in the WASM, which cannot run once its stack is spent. The isolate would then stay broken.
+  ['__wbg_call_abort_hook();\n    throw e;', 'console.error(e);\n    abortIsolate(String(e));\n    throw e;'],
+];
+
 /** @param {Profile} profile */
 export async function buildWorker(profile = 'release') {
   ensureRust();
@@ -67,13 +74,21 @@ function cargoOutput(profile, target = '') {
 
 /** @param {string} wasm */
 function generateGlue(wasm) {
-  const stamp = join(GLUE, `made-from-${hash('sha1', hash('sha1', readFileSync(wasm)) + BINDGEN_FLAGS.join())}`);
+  const stamp = join(
+    GLUE,
+    `made-from-${hash('sha1', [hash('sha1', readFileSync(wasm)), BINDGEN_FLAGS, GLUE_EDITS].join())}`,
+  );
   if (existsSync(stamp)) return;
   rmSync(GLUE, { recursive: true, force: true });
   run([ensureWasmBindgen(), ...BINDGEN_FLAGS, '--out-dir', GLUE, wasm]);
-  // In workerd a plain import of a .wasm file already gives the uninstantiated module.
   const script = join(GLUE, 'oyster_browser.js');
-  writeFileSync(script, readFileSync(script, 'utf8').replace(/^import source /m, 'import '));
+  let glue = readFileSync(script, 'utf8');
+  for (const [generated, wanted] of GLUE_EDITS) {
+    if (!glue.includes(generated))
+      throw new Problem(`wasm-bindgen no longer writes "${generated}". Update GLUE_EDITS.`);
+    glue = glue.replace(generated, wanted);
+  }
+  writeFileSync(script, glue);
   writeFileSync(stamp, '');
 }
 

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CACHE, ROOT } from '../paths.js';
 import { Problem } from '../problem.js';
-import { findChromium, INSTALL_CHROMIUM } from '../serve/chromium.js';
+import { findChromium } from '../serve/chromium.js';
 import { announce, ask, run } from './commands.js';
 
 export const WASM_TARGET = 'wasm32-unknown-unknown';
@@ -32,12 +32,25 @@ export function ensureWasmBindgen() {
   return program;
 }
 
-/** Installs Chromium where that needs no password. Elsewhere, `requireChromium` tells the user how. */
+/** Where it cannot be installed, `requireChromium` tells the user how. */
 export function offerChromium() {
-  if (findChromium(process.env) || process.getuid?.() !== 0 || !ask(['apt-get', '--version'])) return;
-  announce('Installing Chromium');
+  if (!findChromium(process.env)) offerPackage('chromium');
+}
+
+/** The tests of real windows need a display. */
+export function offerXvfb() {
+  if (!ask(['which', 'Xvfb'])) offerPackage('xvfb');
+}
+
+/**
+ * Installs a Debian package, where that needs no password.
+ * @param {string} name
+ */
+function offerPackage(name) {
+  if (process.getuid?.() !== 0 || !ask(['apt-get', '--version'])) return;
+  announce(`Installing ${name}`);
   run(['apt-get', 'update']);
-  run([...INSTALL_CHROMIUM, '--yes', '--no-install-recommends'], {
+  run(['apt-get', 'install', '--yes', '--no-install-recommends', name], {
     env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
   });
 }

@@ -10,8 +10,6 @@ const USUAL_PLACES = [
   '/snap/bin/chromium',
 ];
 
-export const INSTALL_CHROMIUM = ['apt-get', 'install', 'chromium'];
-
 /** Keeps Chromium from calling home. As root it will not start with its sandbox. */
 const FLAGS = [
   '--disable-gpu',
@@ -46,7 +44,7 @@ export function findChromium({ CHROME_PATH, PATH = '' }) {
 export function requireChromium(env) {
   const found = findChromium(env);
   if (found) return found;
-  const command = process.platform === 'darwin' ? 'brew install google-chrome' : `sudo ${INSTALL_CHROMIUM.join(' ')}`;
+  const command = process.platform === 'darwin' ? 'brew install google-chrome' : 'sudo apt-get install chromium';
   throw new Problem(`No Chromium was found. Set CHROME_PATH, or install one with:\n  ${command}`);
 }
 

@@ -58,11 +58,14 @@ export async function serve(settings, state) {
  * @param {string} provider
  * @param {string} envFile
  */
-function welcome({ OYSTER_URL, AGENT_TOKEN, ADMIN_TOKEN }, provider, envFile) {
+function welcome({ OYSTER_URL, AGENT_TOKEN, MEMBER_TOKEN, ADMIN_TOKEN }, provider, envFile) {
   const server = { type: 'http', url: `${OYSTER_URL}/mcp`, headers: { Authorization: `Bearer ${AGENT_TOKEN}` } };
   const nearby = relative(process.cwd(), envFile);
   return `
 oyster-browser is ready at ${OYSTER_URL} (provider: ${provider})
+
+The console, to watch a lease or take it over:
+  ${OYSTER_URL}/console#token=${MEMBER_TOKEN}
 
 Agent token, for the team "${TEAM}" and good for ${TOKEN_DAYS} days:
   ${AGENT_TOKEN}

@@ -7,6 +7,7 @@ import { startBox } from './box.js';
 import { requireChromium } from './chromium.js';
 import { serveDns } from './dns.js';
 import { freePort, LOOPBACK } from './loopback.js';
+import { startRelay } from './relay.js';
 import { needs } from './settings.js';
 import { startWorker } from './worker.js';
 
@@ -18,8 +19,9 @@ export async function startService(given, options) {
   await using started = new AsyncDisposableStack();
   /** @type {import('./settings.js').Settings} */
   const settings = { ...given, PORT: String(await freePort(Number(given.PORT))) };
-  const entryPort = await freePort();
-  const ownHosts = [`${LOOPBACK}:${settings.PORT}`, `${LOOPBACK}:${entryPort}`];
+  const [entryPort, directPort] = await Promise.all([freePort(), freePort()]);
+  started.adopt(await startRelay(Number(settings.PORT), directPort), ({ stop }) => stop());
+  const ownHosts = [settings.PORT, entryPort, directPort].map((port) => `${LOOPBACK}:${port}`);
   const chromium = () => requireChromium({ ...process.env, ...given });
 
   if (!given.OYSTER_DOH_URL) {
@@ -43,7 +45,9 @@ export async function startService(given, options) {
     process.env.XDG_CACHE_HOME = fillBrowserCache(join(given.OYSTER_STATE_DIR, 'cache'), chromium());
   }
 
-  const worker = started.adopt(await startWorker(settings, { entryPort, ...options }), ({ stop }) => stop());
+  const worker = started.adopt(await startWorker(settings, { entryPort, directPort, ...options }), ({ stop }) =>
+    stop(),
+  );
   const running = started.move();
   return { url: `http://${ownHosts[0]}`, settings, entryPort, box, worker, stop: () => running.disposeAsync() };
 }

@@ -19,9 +19,9 @@ export const OBJECTS = { LEASES: 'Lease', TEAMS: 'Team', GATE: 'Gate' };
 
 /**
  * @param {import('./settings.js').Settings} settings
- * @param {{entryPort: number, log: (line: string) => void} & Extras} options
+ * @param {{entryPort: number, directPort: number, log: (line: string) => void} & Extras} options
  */
-export async function startWorker(settings, { entryPort, log, worker, workers = [], shared }) {
+export async function startWorker(settings, { entryPort, directPort, log, worker, workers = [], shared }) {
   /** @param {Record<string, string | undefined>} current */
   function optionsFor(current) {
     const main = {
@@ -40,7 +40,7 @@ export async function startWorker(settings, { entryPort, log, worker, workers = 
       ),
       browserRendering: current.OYSTER_PROVIDER === 'binding' ? { binding: 'BROWSER' } : undefined,
       // workerd's own socket spares each call the hop through miniflare's entry Worker.
-      unsafeDirectSockets: [{ host: LOOPBACK, port: Number(settings.PORT) }],
+      unsafeDirectSockets: [{ host: LOOPBACK, port: directPort }],
       ...worker,
     };
     return convertV4MiniflareOptions({

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
  * @param {() => T | Promise<T>} check
  * @returns {Promise<NonNullable<T>>}
  */
-export async function until(check, { timeoutMs = 60_000, everyMs = 50 } = {}) {
+export async function until(check, { timeoutMs = Number(process.env.TEST_PATIENCE_MS ?? 60_000), everyMs = 50 } = {}) {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
     let cause;
