@@ -22,7 +22,8 @@ const slowRounds = Math.ceil(quickRounds / 20);
 await using stack = await startStack({ env: { OYSTER_CALLS_PER_SECOND: 100_000 } });
 const chromium = await startChromium();
 const cdp = await connectCdp(chromium.endpoint);
-using client = plainClient(stack.url, stack.agent().token);
+using client = plainClient(stack.url);
+const call = client.call.bind(client, stack.agent().token);
 const url = stack.site.page(generatedPages()[0].html.replace('<body>', `<body>${CONTROLS}`));
 
 async function openRaw() {
@@ -33,7 +34,7 @@ async function openRaw() {
 }
 
 const page = await openRaw();
-const { leaseId } = await client.call({ kind: 'open', url, viewport: VIEWPORT });
+const { leaseId } = await call({ kind: 'open', url, viewport: VIEWPORT });
 
 /** @type {(method: string, ...events: object[]) => Promise<unknown>} */
 const together = (method, ...events) => Promise.all(events.map((event) => page.send(method, event)));
@@ -97,14 +98,14 @@ const times = {};
 for (const [operation, rounds, raw] of ON_A_LEASE) {
   times[operation.kind] = await sideBySide(rounds, [
     () => timed(raw),
-    () => timed(() => client.call({ leaseId, ...operation })),
+    () => timed(() => call({ leaseId, ...operation })),
   ]);
   if (operation.kind === 'click') {
-    const { html } = await client.call({ kind: 'inspect', leaseId, selector: 'output' });
+    const { html } = await call({ kind: 'inspect', leaseId, selector: 'output' });
     assert.ok(html.includes(`>${await page.evaluate('clicks.value')}<`), 'both pages must have heard every click');
   }
 }
-await Promise.all([page.close(), client.call({ kind: 'close', leaseId })]);
+await Promise.all([page.close(), call({ kind: 'close', leaseId })]);
 
 /** @type {(work: () => Promise<unknown>) => Promise<number>} */
 const rested = (work) => sleep(REST_MS).then(() => timed(work));
@@ -119,8 +120,8 @@ times.open = await sideBySide(slowRounds, [
   },
   async () => {
     let opened = { leaseId };
-    const ms = await rested(async () => (opened = await client.call({ kind: 'open', url })));
-    closes[1].push(await rested(() => client.call({ kind: 'close', leaseId: opened.leaseId })));
+    const ms = await rested(async () => (opened = await call({ kind: 'open', url })));
+    closes[1].push(await rested(() => call({ kind: 'close', leaseId: opened.leaseId })));
     return ms;
   },
 ]);
@@ -128,7 +129,7 @@ times.close = closes;
 for (const [operation, expression] of QUICK_READS) {
   times[operation.kind] = await sideBySide(slowRounds, [
     () => rested(() => readRaw(expression)),
-    () => rested(() => client.call(operation)),
+    () => rested(() => call(operation)),
   ]);
 }
 cdp.close();

@@ -4,14 +4,13 @@ import { Agent, request } from 'node:http';
 /**
  * Calls over node:http, as `fetch` would add about a millisecond of its own to each figure.
  * @param {string} url
- * @param {string} token
  */
-export function plainClient(url, token) {
+export function plainClient(url) {
   const agent = new Agent({ keepAlive: true });
-  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
   return {
-    /** @type {(operation: object) => Promise<any>} */
-    async call(operation) {
+    /** @type {(token: string, operation: object) => Promise<any>} */
+    async call(token, operation) {
+      const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
       const sent = request(`${url}/v1/call`, { method: 'POST', agent, headers }).end(JSON.stringify(operation));
       const [response] = await once(sent, 'response');
       const body = Buffer.concat(await response.toArray());
