@@ -1,18 +1,18 @@
 //! The program's environment variables.
 
 use std::fmt::Display;
-use std::path::PathBuf;
 use std::str::FromStr;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use url::Url;
 
+use crate::chromium::Launch;
 use crate::proxy::NetworkSettings;
 
 const MIN_KEY_CHARS: usize = 16;
 
 pub struct Settings {
-    pub chromium: PathBuf,
+    pub chromium: Launch,
     pub key: String,
     pub listen: String,
     pub network: NetworkSettings,
@@ -28,7 +28,10 @@ impl Settings {
         let forbidden: String = read("OYSTER_BOX_FORBID")?.unwrap_or_default();
         let forbidden = forbidden.split(',').map(str::trim).filter(|entry| !entry.is_empty());
         Ok(Self {
-            chromium: read("CHROME_PATH")?.context("set CHROME_PATH to Chromium's executable")?,
+            chromium: Launch {
+                executable: read("CHROME_PATH")?.context("set CHROME_PATH to Chromium's executable")?,
+                headed: headed()?,
+            },
             key,
             listen: read("OYSTER_BOX_LISTEN")?.unwrap_or_else(|| "127.0.0.1:9333".into()),
             network: NetworkSettings {
@@ -39,6 +42,17 @@ impl Settings {
             },
         })
     }
+}
+
+fn headed() -> Result<bool> {
+    let headed = match read::<String>("OYSTER_BOX_HEADED")?.unwrap_or_default().to_ascii_lowercase().as_str() {
+        "true" | "1" | "yes" | "on" => true,
+        "false" | "0" | "no" | "off" | "" => false,
+        _ => bail!("OYSTER_BOX_HEADED must be true or false"),
+    };
+    let has_display = cfg!(target_os = "macos") || read::<String>("DISPLAY")?.or(read("WAYLAND_DISPLAY")?).is_some();
+    ensure!(has_display || !headed, "OYSTER_BOX_HEADED needs a display: set DISPLAY, or start it under xvfb-run");
+    Ok(headed)
 }
 
 /// A blank variable counts as unset.

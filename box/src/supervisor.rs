@@ -1,6 +1,5 @@
 //! Keeps one Chromium running.
 
-use std::path::Path;
 use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
@@ -12,7 +11,7 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
 use crate::browser::Browser;
-use crate::chromium::Process;
+use crate::chromium::{Launch, Process};
 use crate::log;
 use crate::mux::Mux;
 use crate::proxy::Network;
@@ -28,7 +27,7 @@ const MAX_FAILED_STARTS: u32 = 5;
 pub type Current = Option<Rc<Browser>>;
 
 pub async fn run(
-    executable: &Path,
+    launch: &Launch,
     network: Rc<Network>,
     publish: &watch::Sender<Current>,
     stop: impl Future<Output = ()>,
@@ -37,7 +36,7 @@ pub async fn run(
     // A first start that fails is a mistake in the set-up, so it gets no second try.
     let mut tries_left = 0;
     loop {
-        let (process, commands, messages) = Process::spawn(executable)?;
+        let (process, commands, messages) = Process::spawn(launch)?;
         let cause = tokio::select! {
             cause = serve(commands, messages, &network, publish) => Some(cause),
             () = &mut stop => None,

@@ -169,7 +169,7 @@ async function pasteAcross(source, target) {
     site.page(`<textarea style="position: fixed; inset: 0"></textarea><script>
       pasted = '';
       onpaste = (event) => (pasted += event.clipboardData.getData('text'));
-      onkeydown = (event) => event.keyCode === 9 && event.preventDefault();
+      onkeydown = ({ keyCode }) => keyCode !== 9; // Tab would take the focus away.
     </script>`),
   );
   const keys = (presses) => () => Promise.allSettled(presses.map((press) => key(target, press)));
@@ -217,6 +217,7 @@ test("nothing pastes another lease's copy or selection, as it would in a bare Ch
   assert.deepEqual(await pasteAcross(await bare.newPage(), await bare.newPage()), [
     'shortcuts',
     'commands',
+    'names',
     'middleButton',
   ]);
 });

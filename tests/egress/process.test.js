@@ -50,6 +50,7 @@ test('a bad setting is named, and nothing starts', async () => {
     [{ OYSTER_BOX_LISTEN: new URL(box.url).host }, /OYSTER_BOX_LISTEN/],
     [{ OYSTER_ALLOW_PRIVATE: 'localhost' }, /OYSTER_ALLOW_PRIVATE.*localhost:3000/],
     [{ OYSTER_BOX_FORBID: '8787' }, /OYSTER_BOX_FORBID/],
+    [{ OYSTER_BOX_HEADED: 'maybe' }, /OYSTER_BOX_HEADED must be true or false/],
     [{ OYSTER_DOH_URL: 'dns.test' }, /OYSTER_DOH_URL/],
     [{ OYSTER_UPSTREAM_PROXY: 'ftp://me:hunter2@proxy.test' }, /OYSTER_UPSTREAM_PROXY/],
   ]) {

@@ -145,7 +145,7 @@ export function routesPage(site, canaries) {
       .filter(({ name }) => Boolean(ROUTES[name].click) === clicked)
       .map(({ name, port }) => `async () => { const url = 'http://127.0.0.1:${port}/'; ${ROUTES[name].run} }`)
       .join(',\n');
-  const url = site.page(`<!doctype html><button onclick="clicks.pop()()">Next</button><script>
+  const url = site.page(`<!doctype html><button id="next" onclick="clicks.pop()()">Next</button><script>
     const CROSS_SITE = '${site.crossSite(site.origin)}';
     let started = false;
     const start = fetch('${path(async (_, response) => response.end(await start.promise))}');

@@ -26,7 +26,7 @@ for (const provider of PROVIDERS) {
       const routes = routesPage(stack.site, canaries);
       const lease = await agent.open(routes.url, { popups: 'report' });
       async function click() {
-        for (let count = 0; count < CLICKS; count++) await lease.call({ kind: 'click', selector: 'button' });
+        for (let count = 0; count < CLICKS; count++) await lease.call({ kind: 'click', selector: '#next' });
         const { tabs } = await lease.call({ kind: 'tabs', action: 'list' });
         await lease.call({ kind: 'tabs', action: 'select', tabId: tabs[0].tabId });
       }

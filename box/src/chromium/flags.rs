@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::path::Path;
 
 const BASICS: &[&str] = &[
-    "--headless",
     "--remote-debugging-pipe",
     "--no-startup-window",
     "--no-first-run",
@@ -93,11 +92,14 @@ const DISABLED_FEATURES: &[&str] = &[
     "WebUIToolbar",
 ];
 
-pub fn flags(profile: &Path) -> Vec<OsString> {
+pub fn flags(profile: &Path, headed: bool) -> Vec<OsString> {
     let mut flags: Vec<OsString> = [BASICS, BOUNDARY, QUIET, STEADY].concat().into_iter().map(Into::into).collect();
     flags.push(format!("--blink-settings={}", BLINK_SETTINGS.join(",")).into());
     flags.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")).into());
     flags.push(["--user-data-dir=".as_ref(), profile.as_os_str()].into_iter().collect());
+    if !headed {
+        flags.push("--headless".into());
+    }
     // Chromium's sandbox refuses to start as root.
     if rustix::process::geteuid().is_root() {
         flags.push("--no-sandbox".into());

@@ -23,6 +23,17 @@ const REAPER: &str =
 
 const LAST_WORDS_BYTES: usize = 2_048;
 
+/// With real windows, a page could otherwise open the host's print and file dialogs, and wait on them for good.
+const PREFERENCES: [(&str, &str); 2] = [
+    ("Default/Preferences", r#"{"printing": {"enabled": false}}"#),
+    ("Local State", r#"{"select_file_dialogs": {"allowed": false}}"#),
+];
+
+pub struct Launch {
+    pub executable: PathBuf,
+    pub headed: bool,
+}
+
 pub struct Process {
     chromium: Child,
     reaper: Child,
@@ -30,12 +41,13 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn spawn(executable: &Path) -> Result<(Self, Sender, Receiver)> {
+    pub fn spawn(Launch { executable, headed }: &Launch) -> Result<(Self, Sender, Receiver)> {
         let profile = tempfile::Builder::new().prefix("oyster-box-").tempdir().context("cannot make a profile")?;
+        write_preferences(profile.path()).context("cannot prepare the profile")?;
         let (their_input, commands) = std::io::pipe()?;
         let (messages, their_output) = std::io::pipe()?;
         let mut chromium = Command::new(locate(executable)?)
-            .args(flags::flags(profile.path()))
+            .args(flags::flags(profile.path(), *headed))
             .env_clear()
             .envs(env::vars_os().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"OYSTER_")))
             // Temporary files go with the profile. The path is relative because a socket's may be only 108 bytes.
@@ -82,6 +94,11 @@ impl Process {
 /// A bare name is left for `PATH`; a relative path must survive the change of directory.
 fn locate(executable: &Path) -> std::io::Result<PathBuf> {
     if executable.components().count() > 1 { std::path::absolute(executable) } else { Ok(executable.into()) }
+}
+
+fn write_preferences(profile: &Path) -> std::io::Result<()> {
+    std::fs::create_dir(profile.join("Default"))?;
+    PREFERENCES.iter().try_for_each(|(file, json)| std::fs::write(profile.join(file), json))
 }
 
 /// Without asking anyone, Chromium hands a `mailto:` link to the host's mail program, which no proxy guards.
