@@ -100,8 +100,8 @@ test('type adds to a field with a real key for each character', async () => {
   const page = await visit(
     `<input type="email" value="a" onkeydown="log(event.isTrusted && event.key + event.keyCode)"><textarea></textarea>`,
   );
-  assert.match(await page.act('type', { selector: 'input' }, { text: 'B@é' }), /= "aB@é"/);
-  assert.deepEqual(await page.logged(), ['B66', '@50', 'é0']);
+  assert.match(await page.act('type', { selector: 'input' }, { text: 'Bé@' }), /= "aBé@"/);
+  assert.deepEqual(await page.logged(), ['B66', 'é0', '@50']);
   const long = `👩‍👧 one\ttwo\n${'three '.repeat(60)}.`;
   await page.act('type', { selector: 'textarea' }, { text: long });
   assert.equal((await page.lease.call({ kind: 'inspect', selector: 'textarea' })).value, long);
@@ -149,7 +149,10 @@ test('each lease has a clipboard of its own', async () => {
   for (const key of ['Control+v', 'Shift+Insert']) await other.act('press', 'textbox "To"', { key });
   await other.act('click', 'textbox "To"', { button: 'middle' });
   await other.act('click', 'button "Read"');
-  assert.doesNotMatch(JSON.stringify([await other.logged(), await other.look({ find: '"To"' })]), /written|mine/);
+  assert.doesNotMatch(
+    JSON.stringify([await other.logged(), await other.look({ selector: '[onpaste]' })]),
+    /written|mine/,
+  );
 });
 
 test('files reach an input, a button that opens a chooser, and a drop zone', async () => {

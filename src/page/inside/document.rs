@@ -27,6 +27,16 @@ pub struct Document {
     frames: RefCell<HashMap<u32, String>>,
     /// The nodes with listeners that the script has been told of.
     pub(super) listeners: RefCell<HashSet<i64>>,
+    /// With the frame's document that it is of.
+    pub(super) page_handle: RefCell<Option<(u32, String)>>,
+}
+
+/// A node as the debugger knows it.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Node {
+    pub backend_node_id: i64,
+    frame_id: Option<String>,
 }
 
 #[derive(Clone)]
@@ -46,8 +56,14 @@ impl Document {
             return Ok(known);
         }
         let generation = cx.generation;
-        let document =
-            Rc::new(Self { world, owner, generation, frames: RefCell::default(), listeners: RefCell::default() });
+        let document = Rc::new(Self {
+            world,
+            owner,
+            generation,
+            frames: RefCell::default(),
+            listeners: RefCell::default(),
+            page_handle: RefCell::default(),
+        });
         cx.tab.sight.keep(document.clone(), |frame_id| cx.tab.frame(frame_id).is_some());
         Ok(document)
     }
@@ -79,6 +95,18 @@ impl Document {
                 Trouble::Hindered(hindrance)
             })
         }
+    }
+
+    /// Describes the node that one of the script's methods gives.
+    pub(super) async fn describe(&self, method: &str, arguments: Vec<Arg>) -> Result<Node, Trouble> {
+        #[derive(Deserialize)]
+        struct Described {
+            node: Node,
+        }
+        let handle = json!({ "objectId": self.world.handle(method, arguments).await?.ok_or(Why::Stale)? });
+        let described = self.world.session.send::<Described>("DOM.describeNode", handle.clone());
+        self.world.session.tell("Runtime.releaseObject", handle);
+        Ok(described.await?.node)
     }
 
     pub fn give_ref(&self, thing: &mut Thing) {
@@ -131,30 +159,17 @@ impl Element {
         // An element that is put back in the page gets a new frame.
         let frame_id = match known.filter(|frame_id| cx.tab.frame(frame_id).is_some()) {
             Some(frame_id) => frame_id,
-            None => self.frame_id().await?,
+            None => self
+                .document
+                .describe("element", vec![Arg::Value(self.number.into())])
+                .await?
+                .frame_id
+                .ok_or(Why::Stale)?,
         };
         let mut frames = self.document.frames.take();
         frames.retain(|_, frame_id| cx.tab.frame(frame_id).is_some());
         frames.insert(self.number, frame_id.clone());
         self.document.frames.replace(frames);
         Document::of_frame(cx, &frame_id, Some(self.clone())).await
-    }
-
-    async fn frame_id(&self) -> Result<String, Trouble> {
-        #[derive(Deserialize)]
-        struct Described {
-            node: Node,
-        }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Node {
-            frame_id: Option<String>,
-        }
-
-        let world = &self.document.world;
-        let object_id = world.handle("element", vec![Arg::Value(self.number.into())]).await?.ok_or(Why::Stale)?;
-        let described = world.session.send::<Described>("DOM.describeNode", json!({ "objectId": object_id }));
-        world.session.tell("Runtime.releaseObject", json!({ "objectId": object_id }));
-        Ok(described.await?.node.frame_id.ok_or(Why::Stale)?)
     }
 }

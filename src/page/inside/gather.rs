@@ -106,15 +106,16 @@ impl Gathering<'_> {
 
     async fn own_look(&self, document: &Document, root: Option<u32>, room: usize) -> Result<Look, Trouble> {
         let question = if self.view == View::Html { "html" } else { "look" };
-        if self.view == View::Controls {
-            document.learn_listeners().await?;
-        }
-        let mut look: Look = document.ask(question, json!([root, room])).await?;
+        let ask = || document.ask::<Look>(question, json!([root, room]));
+        // After a first look, listeners seldom change, so the two questions go together.
+        let early = (self.view != View::Controls || document.page_handle.borrow().is_some()).then(ask);
+        let differs = self.view == View::Controls && document.learn_listeners(self.cx).await?;
+        let mut look = early.filter(|_| !differs).unwrap_or_else(ask).await?;
         for _ in 0..MAX_ROUNDS {
             if !look.has_suspects || !document.learn_closed_roots().await? {
                 break;
             }
-            look = document.ask(question, json!([root, room])).await?;
+            look = ask().await?;
         }
         Ok(look)
     }

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use super::document::Document;
 use super::facts::Why;
 use super::obstacles::Trouble;
-use crate::page::Arg;
+use crate::cdp;
+use crate::page::{Arg, Cx};
 
 const POINTER_EVENTS: &[&str] = &[
     "click",
@@ -44,9 +45,8 @@ struct Listener {
 
 impl Document {
     /// Tells whether a look would now differ.
-    pub(super) async fn learn_listeners(&self) -> Result<bool, Trouble> {
-        let (world, handle) = (&self.world, self.handle().await?);
-        // Without `pierce`, it tells only of the listeners of the handle's own world.
+    pub(super) async fn learn_listeners(&self, cx: &Cx<'_>) -> Result<bool, Trouble> {
+        let (world, handle) = (&self.world, self.page_handle(cx).await?);
         let query = json!({ "objectId": handle, "depth": -1, "pierce": true });
         let Listeners { listeners } = world.session.send("DOMDebugger.getEventListeners", query).await?;
         let mut events = BTreeMap::<i64, Vec<&str>>::new();
@@ -95,7 +95,19 @@ impl Document {
         differs
     }
 
-    async fn handle(&self) -> Result<String, Trouble> {
-        Ok(self.world.handle("document", vec![]).await?.ok_or(Why::Stale)?)
+    /// The document as the page's own world has it. Chromium corrupts a node's wrappers, and the renderer later crashes,
+    /// if it is asked in one world about a listener that another put on that node. So no script of ours listens on one.
+    async fn page_handle(&self, cx: &Cx<'_>) -> Result<String, Trouble> {
+        // A frame's first document hands its world on to the next.
+        let current = cx.tab.frame(&self.world.frame_id).ok_or(Why::Stale)?.document;
+        if let Some((_, handle)) = self.page_handle.borrow().clone().filter(|(document, _)| *document == current) {
+            return Ok(handle);
+        }
+        let node = self.describe("document", vec![]).await?;
+        let resolved: Value =
+            self.world.session.send("DOM.resolveNode", json!({ "backendNodeId": node.backend_node_id })).await?;
+        let handle = resolved["object"]["objectId"].as_str().ok_or(cdp::Error::Malformed)?.to_owned();
+        self.page_handle.replace(Some((current, handle.clone())));
+        Ok(handle)
     }
 }

@@ -1,7 +1,7 @@
 // Fields of every kind: what they are, what they hold, and the steps of changing them that no key can do.
 
 import { coveredBy, facesOf, locate, overlayOf } from './aim.js';
-import { attribute, focusedElement, lineage, plain, queryAll, rootOf } from './dom.js';
+import { attribute, focusedElement, lineage, plain, queryAll } from './dom.js';
 import { Hindrance, numberOf } from './refs.js';
 import { controlRole, isEditor, isFileInput, isNativeToggle, isPassword, isTextual, TOGGLE_ROLES } from './roles.js';
 import { checkedState, describe, FORMATTED_TYPES, isDisabled } from './things.js';
@@ -120,8 +120,8 @@ export function commit(field) {
   const skipRepeat = (event) => {
     if (event.target === field && event.isTrusted && field.value === value) event.stopImmediatePropagation();
   };
-  rootOf(field).addEventListener('change', skipRepeat, { capture: true, signal: ended.signal });
-  field.addEventListener('blur', () => ended.abort(), { signal: ended.signal });
+  addEventListener('change', skipRepeat, { capture: true, signal: ended.signal });
+  addEventListener('blur', () => ended.abort(), { capture: true, signal: ended.signal });
 }
 
 /**

@@ -1,4 +1,5 @@
 // What the driver can call. This world shares the page's DOM and none of its JavaScript.
+// Listen only on the window, never on a node: `page_handle` in unseen.rs says why.
 
 import { comeToRest, listenToProbe, pulse, watch, wheelPoint } from './activity.js';
 import { aim, aimThrough, bringIntoView, frameOrigin, nextFrames, staysStill } from './aim.js';
