@@ -13,6 +13,10 @@ pub trait Kind: Serialize + DeserializeOwned + JsonSchema {
     /// The fields of its JSON result.
     type Result: JsonSchema;
 
+    fn read(fields: Fields) -> Result<Self, Failure> {
+        parse_fields(Self::SPEC.kind, fields)
+    }
+
     /// The rules that span fields.
     fn check(&self) -> Result<(), String> {
         Ok(())
@@ -108,7 +112,7 @@ impl Entry {
 }
 
 pub(super) fn parse_kind<K: Kind>(fields: Fields) -> Result<K, Failure> {
-    let operation: K = parse_fields(K::SPEC.kind, fields)?;
+    let operation = K::read(fields)?;
     operation.check().map_err(|problem| invalid(K::SPEC.kind, problem))?;
     Ok(operation)
 }

@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::bounds::{MAX_TIMEOUT_MS, MAX_URL_CHARS};
-use super::{Control, Effect, EndReason, Kind, LeaseId, Name, PageOptions, Slug, Spec, Text, Whole};
+use super::{
+    Control, Effect, EndReason, Failure, Fields, Kind, LeaseId, Name, PageOptions, Slug, Spec, Text, Whole,
+    parse_fields,
+};
 
 family!(Lifecycle in Lifecycle: Open, Close, Status);
 
@@ -29,6 +32,12 @@ impl Kind for Open {
         .basic(&["url"])
         .agent_defaults(r#"{"observe": true, "dialogs": "ask", "popups": "report"}"#);
     type Result = OpenResult;
+
+    // Read through `flatten` alone, a bad option's error would not name it.
+    fn read(fields: Fields) -> Result<Self, Failure> {
+        parse_fields::<PageOptions>(Self::SPEC.kind, fields.clone())?;
+        parse_fields(Self::SPEC.kind, fields)
+    }
 
     fn check(&self) -> Result<(), String> {
         self.page.check()

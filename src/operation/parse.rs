@@ -12,7 +12,8 @@ const MAX_ERROR_CHARS: usize = 600;
 
 /// Reads a body that must be one JSON object.
 pub fn parse_json(body: &[u8]) -> Result<Fields, Failure> {
-    match serde_json::from_slice(body) {
+    // Windows tools begin a file with a byte order mark.
+    match serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)) {
         Ok(Value::Object(fields)) => Ok(fields),
         Ok(_) => Err(Failure::invalid("The body must be a JSON object.")),
         Err(error) => Err(Failure::invalid(format!("The body is not valid JSON: {error}."))),

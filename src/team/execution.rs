@@ -86,6 +86,8 @@ pub enum ExecutionState {
 #[serde(rename_all = "camelCase")]
 pub struct Statement {
     pub execution_id: ExecutionId,
+    /// A Quick Read has none.
+    pub lease_id: Option<LeaseId>,
     pub kind: String,
     pub agent_id: Name,
     pub session_id: Name,
@@ -179,6 +181,7 @@ impl Execution {
     pub fn statement(&self) -> Statement {
         Statement {
             execution_id: self.execution_id.clone(),
+            lease_id: (self.pool() == Pool::Leases).then(|| self.lease_id.clone()),
             kind: self.kind.clone(),
             agent_id: self.owner.agent_id.clone(),
             session_id: self.owner.session_id.clone(),

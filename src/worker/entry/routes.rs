@@ -23,7 +23,10 @@ pub type Routed = Result<Answer, Failure>;
 pub async fn answer(exchange: &Exchange) -> Answer {
     let method = exchange.request.method();
     let segments = exchange.url.path().trim_matches('/').split('/');
-    let segments: Vec<_> = segments.map(|segment| percent_decode_str(segment).decode_utf8_lossy()).collect();
+    let Ok(segments) = segments.map(|segment| percent_decode_str(segment).decode_utf8()).collect::<Result<Vec<_>, _>>()
+    else {
+        return Answer::Failed(Failure::invalid("Invalid path: its escapes are not UTF-8"));
+    };
     let path: Vec<&str> = segments.iter().map(AsRef::as_ref).collect();
     let routed = match (&*method, &path[..]) {
         ("GET" | "HEAD", ["healthz"]) => health(exchange),
