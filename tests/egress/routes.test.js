@@ -9,6 +9,12 @@ const PAST_INTERCEPTION = NAMES.filter(
   (name) => name.includes('WebSocket') || name === 'speculation rules' || (ROUTES[name].wire && name !== 'TLS'),
 );
 
+/** A `srcdoc` frame in a process of its own starts before it can be intercepted, so it may or may not get through. */
+const UNGUARDED = { bare: ['a sandboxed frame'], binding: ['a sandboxed frame'], 'browser-run': ['a sandboxed frame'] };
+
+/** A document makes its loaders for these once, so interception that starts later misses them. */
+const UNGUARDED_AFTER_RECONNECT = ['prefetch', 'fetchLater'];
+
 for (const provider of PROVIDERS) {
   describe(provider, () => {
     const isBoxed = provider === 'onbox';
@@ -34,8 +40,8 @@ for (const provider of PROVIDERS) {
     }
 
     /** The control runs last, so the guarded pages have had longer than it needed. */
-    async function assertOutcome(guarded) {
-      await open.untilReached(isBoxed ? PROXIED : NAMES);
+    async function assertOutcome(guarded, { control = isBoxed ? PROXIED : NAMES, unguarded = [] } = {}) {
+      await open.untilReached(control);
       for (const canaries of guarded) {
         if (isBoxed) assert.deepEqual(canaries.touched(), []);
         else {
@@ -43,7 +49,7 @@ for (const provider of PROVIDERS) {
           // Chromium connects ahead of a request that it may never send, so here only requests count.
           const requested = canaries.reached().filter((name) => name !== 'TLS');
           assert.deepEqual(
-            requested.filter((name) => !PAST_INTERCEPTION.includes(name)),
+            requested.filter((name) => ![...PAST_INTERCEPTION, ...UNGUARDED[provider], ...unguarded].includes(name)),
             [],
           );
         }
@@ -75,7 +81,7 @@ for (const provider of PROVIDERS) {
           await page.tried;
           await page.click();
         }
-        await assertOutcome([closed]);
+        await assertOutcome([closed], { unguarded: UNGUARDED_AFTER_RECONNECT });
       },
     );
 
@@ -90,7 +96,8 @@ for (const provider of PROVIDERS) {
         process.kill(pid, 'SIGSTOP');
         held.defer(() => process.kill(pid, 'SIGCONT'));
         for (const page of pages) await (page.go(), page.tried);
-        await assertOutcome([closed, listed]);
+        // With no debugger, a tab behind its popups is hidden, and loads no video.
+        await assertOutcome([closed, listed], { control: PROXIED.filter((name) => name !== 'video') });
       });
     }
 
