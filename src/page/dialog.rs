@@ -19,10 +19,10 @@ const SILENCE_MS: Millis = 1_500;
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct OpenDialog {
-    r#type: String,
-    message: String,
+    pub r#type: String,
+    pub message: String,
     #[serde(default)]
-    default_prompt: String,
+    pub default_prompt: String,
 }
 
 impl OpenDialog {

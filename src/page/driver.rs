@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::Viewer;
 use super::downloads::Received;
 use super::roster::Roster;
 use crate::operation::{Failure, File, Output, PageOptions, Read, Report, Slug, Step};
@@ -25,6 +26,8 @@ pub trait Driver {
     async fn lost(&self);
     /// Makes every ref stale and forgets the last look, because someone else has had the pages.
     fn renew(&self, generation: u32);
+    /// Shows the pages to a viewer, and obeys it while it has control. Ends when the viewer's messages do.
+    async fn view(&self, viewer: Viewer<'_>);
     /// While a person has the pages, no log is kept, and dialogs are theirs to answer. It is told after every change.
     fn hush(&self, _hushed: bool) {}
     /// Puts logins into a browser that has shown no page yet, without loading any site.

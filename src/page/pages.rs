@@ -17,7 +17,7 @@ use super::report::News;
 use super::roster::{Roster, TabId};
 use super::tab::Serials;
 use super::targets::Attached;
-use super::{Driver, Guard, Keeper, Link, Memory, Setup, Tab, Turn, Yield, events, quick_read, run, targets};
+use super::{Driver, Guard, Keeper, Link, Memory, Setup, Tab, Turn, Viewer, Yield, events, live, quick_read, run, targets};
 use crate::cdp::Session;
 use crate::operation::{Failure, Output, PageOptions, Read, Step};
 use crate::port::{Runtime, Signal, unless};
@@ -51,6 +51,7 @@ pub(super) struct Pages {
     pub clipboard: RefCell<Rc<Clipboard>>,
     /// One picture at a time, since only the tab in front is drawn promptly.
     pub camera: Rc<Queue>,
+    pub cast: live::Cast,
     remembered: RefCell<Memory>,
     this: Weak<Self>,
 }
@@ -88,6 +89,7 @@ pub async fn attach(setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
             refusals: Refusals::default(),
             clipboard: RefCell::default(),
             camera: Rc::default(),
+            cast: live::Cast::default(),
             remembered: RefCell::new(memory),
             this: this.clone(),
         }
@@ -154,6 +156,10 @@ impl Driver for Connected {
 
     async fn lost(&self) {
         self.0.browser.closed().await;
+    }
+
+    async fn view(&self, viewer: Viewer<'_>) {
+        live::view(&self.0, viewer).await;
     }
 
     fn renew(&self, generation: u32) {

@@ -60,6 +60,7 @@ pub async fn open(pages: &Pages) -> Result<Rc<Tab>, Failure> {
 pub fn select(pages: &Pages, tab: &Tab) {
     pages.roster.borrow_mut().select(tab.id);
     pages.remember();
+    pages.changed.notify();
 }
 
 pub async fn close(pages: &Pages, tab: &Tab) -> Result<(), Failure> {

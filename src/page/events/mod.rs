@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::pages::Pages;
 use super::tab::{Expected, Life};
 use super::targets::Attached;
-use super::{Tab, console, dialog, downloads, guard, targets};
+use super::{Tab, console, dialog, downloads, guard, live, targets};
 use crate::cdp::Event;
 
 pub fn handle(pages: &Pages, event: &Event<'_>) {
@@ -29,6 +29,7 @@ fn route(pages: &Pages, event: &Event<'_>) -> Option<()> {
         ("Oyster.denied" | "Oyster.unreachable", None) => pages.refusals.note(event, pages.runtime.now()),
         ("Browser.downloadWillBegin", None) => downloads::began_in_browser(pages, event),
         ("Fetch.requestPaused", Some(from)) => guard::paused(pages, from, event),
+        ("Page.screencastFrame", Some(from)) => live::pictured(pages, &from.session, event),
         (_, Some(from)) => in_tab(pages, from.tab.as_ref()?, from, event),
         _ => None,
     }

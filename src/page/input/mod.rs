@@ -15,6 +15,7 @@ pub use clipboard::Clipboard;
 pub use drag::drag;
 pub use fill::fill;
 pub use keyboard::{press, type_text};
+pub(super) use landing::watch;
 pub use pointer::{click, hover};
 pub use scroll::scroll;
 pub use upload::upload;

@@ -28,6 +28,7 @@ pub fn script() -> &'static str {
             "files",
             "clipboard",
             "activity",
+            "person",
             "main"
         ))
     });

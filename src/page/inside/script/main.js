@@ -11,6 +11,7 @@ import { armGuard, disarmGuard, listenFirst, noteLanded } from './guard.js';
 import { inspect, visibleHtml } from './html.js';
 import { look } from './look.js';
 import { forgetLabels } from './names.js';
+import { PERSON } from './person.js';
 import { elementOf, Hindrance, numberOf } from './refs.js';
 import { controlRole } from './roles.js';
 import { describe } from './things.js';
@@ -109,6 +110,7 @@ const QUESTIONS = {
   nextFrames: () => nextFrames().then(() => null),
   comeToRest,
   wheelPoint,
+  ...PERSON,
 };
 
 /**
