@@ -53,6 +53,24 @@ impl Budget {
         Ok(Some(Share { budget: self.clone(), id }))
     }
 
+    /// Gathers a body, counting it against the budget for as long as it is arriving.
+    pub async fn collect(
+        self: &Rc<Self>,
+        team_id: &Name,
+        body: Body,
+        max: usize,
+        now: Millis,
+    ) -> Result<Vec<u8>, Failure> {
+        let (budget, team_id, mut share, mut bytes) = (self.clone(), team_id.clone(), None, 0);
+        let counted = body.into_stream().map(move |chunk| {
+            bytes += chunk.as_ref().map_or(0, Vec::len);
+            share.take();
+            share = budget.draw(&team_id, bytes.min(max), now)?;
+            chunk
+        });
+        Body::Stream(counted.boxed_local()).collect(max).await
+    }
+
     /// Makes a large file a stream that counts against the budget until its reader has taken it or left.
     pub(super) fn carry(self: &Rc<Self>, team_id: &Name, file: File, now: Millis) -> Result<File, Failure> {
         let Body::Whole(bytes) = file.body else { return Ok(file) };

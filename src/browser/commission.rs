@@ -10,6 +10,7 @@ use super::{Browser, Unreached};
 use crate::lease::{Charter, Job, LAUNCH_MS, Rules, Terms};
 use crate::operation::{Failure, LeaseId, LeaseOwner, Name, Open, Output, Read, Recovery};
 use crate::port::Millis;
+use crate::provider;
 
 /// A key's lease can fail under us only so often before something is wrong.
 const MAX_CLAIMS: usize = 3;
@@ -53,8 +54,7 @@ impl Browser {
         // A provider's own Quick Reads cannot be given host lists.
         let in_session = host.quick_reads.is_none() || !rules.combined().is_empty();
         if in_session && host.model.is_none() && matches!(read, Read::Extract(_)) {
-            let message = "extract needs a language model here, and the operator has set none up. Use markdown.";
-            return Err(Failure::unconfigured(message));
+            return Err(provider::no_model());
         }
         host.sessions.check(&rules.combined())?;
         let timeout_ms = self.context.limits.quick_read_timeout_ms;

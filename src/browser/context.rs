@@ -23,9 +23,7 @@ pub struct Context {
 }
 
 pub fn address_lease(team_id: &Name, lease_id: &LeaseId, message: LeaseMessage) -> Result<(Address, Parcel), Failure> {
-    if !id::is_well_formed(lease_id) {
-        return Err(Failure::lease_not_found(lease_id));
-    }
+    let lease_id = &id::parse(lease_id).ok_or_else(|| Failure::lease_not_found(lease_id))?;
     let to = Address::Lease { team_id: team_id.clone(), lease_id: lease_id.clone() };
     Ok((to, Parcel::sparse(&Letter { lease_id: lease_id.clone(), message })))
 }

@@ -18,6 +18,8 @@ use crate::port::{Millis, Signal};
 use crate::provider::ProviderError;
 
 const KEY: &str = "gate";
+/// One odd `Retry-After` must not stop every team for days. If it still holds, the provider says so again.
+const MAX_PAUSE_MS: Millis = 10 * 60_000;
 /// For leases that were at the gate when an operator took its limits away.
 const NO_LIMITS: AccountLimits = AccountLimits { launch_interval_ms: 0, max_browsers: u32::MAX };
 
@@ -122,7 +124,7 @@ impl Resident for GateObject {
         match parcel.read()? {
             Message::Enter { team_id, execution_id, pause_until, start_by, over_by } => {
                 if pause_until > self.context.now() {
-                    self.step(Event::Pause { until: pause_until });
+                    self.step(Event::Pause { until: pause_until.min(self.context.now() + MAX_PAUSE_MS) });
                 }
                 self.enter(team_id, execution_id, start_by, over_by).await
             }

@@ -15,8 +15,10 @@ pub fn from_random(mut bytes: [u8; 16]) -> Name {
     Name::hex::<DIGITS>(bytes)
 }
 
-pub fn is_well_formed(id: &Name) -> bool {
-    u128::from_str_radix(id, 16).is_ok_and(|bits| from_random((bits << (128 - 4 * DIGITS)).to_be_bytes()) == *id)
+/// Forgives its case and surrounding spaces.
+pub fn parse(text: &str) -> Option<Name> {
+    let bits = u128::from_str_radix(text.trim(), 16).ok()?;
+    Some(from_random((bits << (128 - 4 * DIGITS)).to_be_bytes())).filter(|id| id.eq_ignore_ascii_case(text.trim()))
 }
 
 #[cfg(test)]
@@ -30,8 +32,8 @@ mod tests {
             let id = from_random(random.u128(..).to_be_bytes());
             let (mut slipped, at) = (id.to_string(), random.usize(..DIGITS));
             slipped.replace_range(at..=at, ["", "0", "f", "+", "é", "00"][random.usize(..6)]);
-            assert!(is_well_formed(&id));
-            assert_eq!(is_well_formed(&slipped.parse().unwrap()), slipped == *id, "{slipped}");
+            assert_eq!(parse(&format!(" {}\r\n", id.to_uppercase())).as_ref(), Some(&id));
+            assert_eq!(parse(&slipped).is_some(), slipped == *id, "{slipped}");
         }
     }
 }

@@ -17,6 +17,8 @@ type Migration = fn(&dyn Store) -> Result<Vec<Write>, StoreError>;
 /// The first is from format 1 to format 2.
 const MIGRATIONS: &[Migration] = &[];
 const FORMAT_KEY: &str = "format";
+/// Well within the 2 MB that a row holds.
+pub const PIECE_BYTES: usize = 512 << 10;
 
 pub struct Records {
     store: Rc<dyn Store>,
@@ -26,6 +28,10 @@ pub struct Records {
     alarm: Cell<Option<Millis>>,
     broken: Cell<bool>,
     breaking: Signal,
+}
+
+pub fn piece_key(key: &str, number: u64) -> String {
+    format!("{key}/{number}")
 }
 
 pub fn put(key: impl Into<String>, record: &impl Serialize) -> Write {
@@ -74,6 +80,27 @@ impl Records {
 
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         self.parse(&self.bytes(key)?)
+    }
+
+    fn pieces(&self, key: &str) -> impl Iterator<Item = (String, Vec<u8>)> {
+        let keys = (0..).map(move |number| piece_key(key, number));
+        keys.map_while(|key| self.bytes(&key).map(|piece| (key, piece)))
+    }
+
+    /// A value that may not fit in one row. It is empty if there is none.
+    pub fn blob(&self, key: &str) -> Vec<u8> {
+        self.pieces(key).flat_map(|(_, piece)| piece).collect()
+    }
+
+    pub fn put_blob(&self, key: &str, bytes: &[u8]) -> Vec<Write> {
+        let pieces = (0..)
+            .zip(bytes.chunks(PIECE_BYTES))
+            .map(|(number, piece)| Write::Put(piece_key(key, number), piece.into()));
+        self.delete_blob(key).into_iter().chain(pieces).collect()
+    }
+
+    pub fn delete_blob(&self, key: &str) -> Vec<Write> {
+        self.pieces(key).map(|(key, _)| Write::Delete(key)).collect()
     }
 
     /// From the greatest key down.

@@ -9,9 +9,6 @@ use crate::operation::{Failure, Name};
 use crate::port::Write;
 use crate::vault::Opened;
 
-/// A row holds 2 MB at most.
-const PIECE_BYTES: usize = 1 << 20;
-
 pub struct Sealed<'a> {
     pub context: &'a Context,
     pub records: &'a Records,
@@ -19,14 +16,9 @@ pub struct Sealed<'a> {
 }
 
 impl Sealed<'_> {
-    fn pieces(&self, key: &str) -> impl Iterator<Item = (String, Vec<u8>)> {
-        let keys = (0..).map(move |number| piece_key(key, number));
-        keys.map_while(|key| self.records.bytes(&key).map(|piece| (key, piece)))
-    }
-
     /// What an older key opens is sealed again with the current one.
     pub fn get<T: Serialize + DeserializeOwned>(&self, key: &str) -> Result<Option<T>, Failure> {
-        let sealed: Vec<u8> = self.pieces(key).flat_map(|(_, piece)| piece).collect();
+        let sealed = self.records.blob(&blob_key(key));
         if sealed.is_empty() {
             return Ok(None);
         }
@@ -43,18 +35,14 @@ impl Sealed<'_> {
         let sealed = self.context.host.keyring.seal(&[self.team_id, key], value, self.context.runtime().random());
         let sealed = sealed
             .ok_or_else(|| Failure::unconfigured("Secrets and profiles need the operator to set OYSTER_SECRET."))?;
-        let pieces = sealed
-            .chunks(PIECE_BYTES)
-            .enumerate()
-            .map(|(number, piece)| Write::Put(piece_key(key, number), piece.into()));
-        Ok(self.delete(key).into_iter().chain(pieces).collect())
+        Ok(self.records.put_blob(&blob_key(key), &sealed))
     }
 
     pub fn delete(&self, key: &str) -> Vec<Write> {
-        self.pieces(key).map(|(key, _)| Write::Delete(key)).collect()
+        self.records.delete_blob(&blob_key(key))
     }
 }
 
-fn piece_key(key: &str, number: usize) -> String {
-    format!("sealed/{key}/{number}")
+fn blob_key(key: &str) -> String {
+    format!("sealed/{key}")
 }

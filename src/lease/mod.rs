@@ -36,7 +36,7 @@ pub struct Lease {
     pub admission_in_doubt: bool,
     /// Whether the launch gate may be counting us.
     pub permit: bool,
-    /// Whether files or results are stored beside this record.
+    /// Whether anything from pages or callers is stored beside this record.
     pub holds_data: bool,
     /// The next generation of refs, which has never been used.
     pub generation: u32,

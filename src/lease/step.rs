@@ -13,7 +13,7 @@ pub enum Event {
     Tick,
 
     /// The team's answer. `in_doubt` if there was none. It is asked only once, so that nothing is held twice.
-    Admission { verdict: Result<(), Failure>, in_doubt: bool },
+    Admission { verdict: Result<TeamRules, Failure>, in_doubt: bool },
     PassedGate,
     Created { session_id: String },
     Throttled { until: Millis },
@@ -74,8 +74,11 @@ impl Lease {
             Event::Admission { verdict, in_doubt } => {
                 self.admission_in_doubt = in_doubt;
                 match verdict {
-                    Ok(()) if self.phase == Phase::Admitting => self.after_admission(now),
-                    Ok(()) => {}
+                    Ok(rules) if self.phase == Phase::Admitting => {
+                        self.apply(Event::TeamRules(rules), now);
+                        self.after_admission(now);
+                    }
+                    Ok(_) => {}
                     Err(failure) => {
                         self.slot = in_doubt;
                         self.fail(failure, now);
@@ -117,8 +120,7 @@ impl Lease {
                 self.phase = Phase::Visiting;
             }
             Event::Visited if self.phase == Phase::Visiting => {
-                self.phase = Phase::Open;
-                self.last_used = now;
+                (self.phase, self.last_used, self.holds_data) = (Phase::Open, now, true);
             }
             Event::Read { used_ms } if self.phase == Phase::Visiting => {
                 self.read_ms = used_ms;
@@ -203,6 +205,9 @@ impl Lease {
     }
 
     fn after_admission(&mut self, now: Millis) {
+        if let Job::Read { in_session, .. } = &mut self.charter.job {
+            *in_session |= !self.charter.rules.combined().is_empty();
+        }
         if let Job::Read { in_session: false, .. } = self.charter.job {
             self.phase = Phase::Visiting;
         } else {

@@ -80,8 +80,7 @@ impl Operation {
             Self::Lifecycle(lifecycle) => lifecycle.fields(),
             Self::Page { step, .. } => step.fields(),
         };
-        let basic = self.spec().basic_fields;
-        basic.is_some_and(|basic| fields.iter().all(|(name, value)| value.is_null() || basic.contains(&name.as_str())))
+        self.spec().is_basic(&fields)
     }
 }
 

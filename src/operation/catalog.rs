@@ -46,6 +46,11 @@ impl Spec {
         Self { basic_fields: Some(fields), ..self }
     }
 
+    pub fn is_basic(&self, fields: &Fields) -> bool {
+        let mut given = fields.iter().filter(|(_, value)| !value.is_null());
+        self.basic_fields.is_some_and(|basic| given.all(|(name, _)| basic.contains(&name.as_str())))
+    }
+
     pub const fn nested(self) -> Self {
         Self { nested: true, ..self }
     }

@@ -5,7 +5,9 @@ mod runtime;
 mod signal;
 mod store;
 
-pub use net::{Frame, Http, HttpError, MAX_FRAME_BYTES, MAX_RESPONSE_BYTES, Request, Response, Socket, Upgrade};
+pub use net::{
+    Frame, Http, HttpError, MAX_FRAME_BYTES, MAX_RESPONSE_BYTES, Oversized, Request, Response, Socket, Upgrade,
+};
 pub use runtime::{Millis, Runtime, unless};
 pub use signal::Signal;
 pub use store::{MemoryStore, Scan, Store, StoreError, Write};

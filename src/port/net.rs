@@ -8,6 +8,10 @@ pub const MAX_RESPONSE_BYTES: usize = 16 << 20;
 pub type Request = http::Request<Vec<u8>>;
 pub type Response = http::Response<Vec<u8>>;
 
+/// The extension of a response whose body was over [`MAX_RESPONSE_BYTES`], and was left out.
+#[derive(Clone, Copy)]
+pub struct Oversized;
+
 /// HTTP to one kind of place: the internet, or a binding. Dropping a future abandons its request.
 /// Redirects are never followed, since requests carry credentials.
 #[async_trait(?Send)]
@@ -24,12 +28,8 @@ pub enum Upgrade {
 
 /// Holds no detail, because a platform's messages can quote URLs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum HttpError {
-    #[error("could not be reached")]
-    Unreachable,
-    #[error("sent an answer of more than {MAX_RESPONSE_BYTES} bytes")]
-    TooLarge,
-}
+#[error("could not be reached")]
+pub struct HttpError;
 
 /// A text WebSocket.
 pub struct Socket {

@@ -12,7 +12,7 @@ use url::Url;
 
 pub use chromium::BareChromium;
 pub use doh::DohResolver;
-pub use model::{ChatCompletions, Model, extract};
+pub use model::{ChatCompletions, Model, extract, no_model};
 pub use quick_actions::QuickActions;
 pub use service::Service;
 pub use session_api::SessionApi;
@@ -61,23 +61,22 @@ pub enum ProviderError {
     Refused(u16),
     #[error("could not be reached")]
     Unreachable,
-    #[error("sent an answer that is malformed or too large")]
+    #[error("sent a malformed answer")]
     Malformed,
+    #[error("sent too large an answer")]
+    TooLarge,
 }
 
 impl From<HttpError> for ProviderError {
-    fn from(error: HttpError) -> Self {
-        match error {
-            HttpError::Unreachable => Self::Unreachable,
-            HttpError::TooLarge => Self::Malformed,
-        }
+    fn from(HttpError: HttpError) -> Self {
+        Self::Unreachable
     }
 }
 
 impl ProviderError {
     /// Whether the request may have been carried out all the same.
     pub fn leaves_doubt(self) -> bool {
-        matches!(self, Self::Unreachable | Self::Malformed | Self::Refused(408 | 500 | 502 | 504..))
+        matches!(self, Self::Unreachable | Self::Malformed | Self::TooLarge | Self::Refused(408 | 500 | 502 | 504..))
     }
 
     /// For events and logs.
@@ -88,6 +87,7 @@ impl ProviderError {
             Self::Refused(status) => format!("status_{status}"),
             Self::Unreachable => "unreachable".into(),
             Self::Malformed => "malformed".into(),
+            Self::TooLarge => "too_large".into(),
         }
     }
 
@@ -99,6 +99,7 @@ impl ProviderError {
             Self::Refused(422) => (Some(422), Recovery::None, "The page did not load, or a selector is not valid."),
             Self::Refused(status @ (408 | 500..)) => (Some(status), Recovery::Retry, "Try again."),
             Self::Refused(status) => (Some(status), Recovery::None, "The same call will fail again."),
+            Self::TooLarge => (None, Recovery::None, "Ask for less, as with narrower selectors."),
             Self::Gone | Self::Unreachable | Self::Malformed => (None, Recovery::Retry, "Try again."),
         };
         Failure::upstream(op, status, recovery, format!("{who} {self}. {advice}"))

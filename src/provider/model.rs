@@ -18,6 +18,10 @@ pub trait Model {
     async fn complete(&self, request: Value) -> Result<Value, ProviderError>;
 }
 
+pub fn no_model() -> Failure {
+    Failure::unconfigured("extract needs a language model here, and the operator has set none up. Use markdown.")
+}
+
 pub async fn extract(model: &dyn Model, prompt: &str, page: MarkdownResult) -> Result<ExtractResult, Failure> {
     let task = json!({ "request": prompt, "page": page.text }).to_string();
     let request = json!({

@@ -90,7 +90,7 @@ fn answer(read: &Read, url: String, result: Value) -> Result<Output, ProviderErr
             });
             Output::Scrape(ScrapeResult::bounded(url, each.collect()))
         }
-        Read::Extract(_) => Output::Extract(ExtractResult::bounded(url, result).or(Err(ProviderError::Malformed))?),
+        Read::Extract(_) => Output::Extract(ExtractResult::bounded(url, result).or(Err(ProviderError::TooLarge))?),
     })
 }
 

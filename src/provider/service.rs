@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::ProviderError;
-use crate::port::{Http, Request, Response, Socket, Upgrade};
+use crate::port::{Http, Oversized, Request, Response, Socket, Upgrade};
 
 /// A JSON API under one base URL.
 #[derive(Clone)]
@@ -62,6 +62,7 @@ impl Service {
 
 pub(super) fn successful(response: Response) -> Result<Response, ProviderError> {
     match response.status().as_u16() {
+        200..300 if response.extensions().get::<Oversized>().is_some() => Err(ProviderError::TooLarge),
         200..300 => Ok(response),
         429 => Err(ProviderError::Throttled { retry_after: number(&response, RETRY_AFTER.as_str(), 1_000.0) }),
         status => Err(ProviderError::Refused(status)),

@@ -2,10 +2,12 @@
 
 mod logins;
 mod mask;
+mod profile;
 mod seal;
 mod secret;
 
-pub use logins::{Changes, Cookie, Database, Item, Logins, Site};
+pub use logins::{Cookie, Database, Item, Logins, Site};
 pub use mask::Mask;
+pub use profile::{Changes, Profile, Seen, Weight};
 pub use seal::{Keyring, Opened};
-pub use secret::{NewSecret, Secret};
+pub use secret::{MIN_SECRET_CHARS, NewSecret, Secret};

@@ -10,7 +10,7 @@ use crate::operation::Failure;
 use crate::port::Millis;
 
 /// Masking anything shorter would blot out ordinary text, and so spell the secret out.
-const MIN_CHARS: usize = 4;
+pub const MIN_SECRET_CHARS: usize = 4;
 const MAX_CHARS: usize = 4_096;
 const MIN_SEED_BYTES: usize = 10;
 
@@ -49,14 +49,16 @@ impl TryFrom<NewSecret> for Secret {
     type Error = Failure;
 
     fn try_from(NewSecret { value, otp, hosts }: NewSecret) -> Result<Self, Failure> {
-        let fits = |text: &str| (MIN_CHARS..=MAX_CHARS).contains(&text.chars().count());
+        let fits = |text: &str| (MIN_SECRET_CHARS..=MAX_CHARS).contains(&text.chars().count());
         let content = match (value, otp) {
             _ if hosts.is_empty() => Err("hosts: name at least one host where it may be used".into()),
             (Some(Value::String(value)), None) if fits(&value) => Ok(Content::Value(value)),
             (None, Some(Value::String(otp))) if fits(&otp) => {
                 parse_otp(&otp).map_err(|problem| format!("otp: {problem}"))
             }
-            _ => Err(format!("give either `value` or `otp`, as a string of {MIN_CHARS} to {MAX_CHARS} characters")),
+            _ => Err(format!(
+                "give either `value` or `otp`, as a string of {MIN_SECRET_CHARS} to {MAX_CHARS} characters"
+            )),
         };
         content
             .map(|content| Self { hosts, content })

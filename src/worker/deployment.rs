@@ -8,7 +8,7 @@ use js_sys::Object;
 use url::Url;
 use wasm_bindgen::JsValue;
 
-use super::platform::{BindingQuickActions, WorkersAi};
+use super::platform::{self, BindingQuickActions, WorkersAi};
 use super::settings::Settings;
 use super::{DurableRegistry, WorkerHttp, WorkerRuntime};
 use crate::browser::{Browser, BrowserHost, BrowserLimits, BrowserMeter, Hub};
@@ -48,14 +48,7 @@ impl Deployment {
     pub fn of(env: &JsValue) -> Rc<Self> {
         LAST.with_borrow_mut(|last| match last {
             Some(last) if Object::is(&last.env, env) => last.clone(),
-            _ => {
-                let mut deployment = Self::read(env);
-                if let Some(last) = last {
-                    // These count what the whole isolate does.
-                    (deployment.host.pace, deployment.host.budget) = (last.host.pace.clone(), last.host.budget.clone());
-                }
-                last.insert(Rc::new(deployment)).clone()
-            }
+            _ => last.insert(Rc::new(Self::read(env))).clone(),
         })
     }
 
@@ -86,11 +79,15 @@ impl Deployment {
         let secrets: Vec<_> =
             ["OYSTER_SECRET", "OYSTER_SECRET_PREVIOUS"].into_iter().map_while(|name| secret(&settings, name)).collect();
         let retired = settings.raw("OYSTER_SECRET_RETIRED").filter(|_| !secrets.is_empty()).unwrap_or_default();
-        let retired = retired.split(',').map(str::trim).filter(|secret| !secret.is_empty());
+        // A secret may itself hold a comma or a space, and trying a wrong key does no harm.
+        let retired = retired.split(',').flat_map(|secret| [secret, secret.trim()]).chain([&*retired]);
+        let retired = retired.filter(|secret| !secret.is_empty());
         let public_url = settings.url("OYSTER_PUBLIC_URL");
         let host = BrowserHost {
             keyring: Rc::new(Keyring::new(secrets.iter().map(String::as_str).chain(retired))),
             quick_reads,
+            pace: platform::pace(),
+            budget: platform::budget(),
             model: model(&settings),
             meter: meter(&settings),
             log: Rc::new(|line| web_sys::console::log_1(&line.to_string().into())),
@@ -192,11 +189,11 @@ fn nowhere() -> Service {
     #[async_trait(?Send)]
     impl Http for Nowhere {
         async fn send(&self, _: Request) -> Result<Response, HttpError> {
-            Err(HttpError::Unreachable)
+            Err(HttpError)
         }
 
         async fn upgrade(&self, _: Request) -> Result<Upgrade, HttpError> {
-            Err(HttpError::Unreachable)
+            Err(HttpError)
         }
     }
 

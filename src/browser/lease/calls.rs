@@ -7,6 +7,7 @@ use super::runner::Runner;
 use super::timeline::Moment;
 use crate::browser::context::PATIENCE_MS;
 use crate::browser::{Parcel, Reply};
+use crate::egress::HostList;
 use crate::lease::{Custody, Lease};
 use crate::operation::{Effect, Failure, File, Name, Obstacle, Output, Recovery, Step};
 use crate::page::{Driver, Turn, Yield};
@@ -38,10 +39,15 @@ struct Hand<'a> {
 }
 
 impl Runner {
-    pub async fn agent_step(self: &Rc<Self>, step: Step) -> Reply {
+    pub async fn agent_step(self: &Rc<Self>, step: Step, allow_hosts: Option<HostList>) -> Reply {
+        // Narrowing can end a lease, which an agent may not do to a person.
+        if let Some(hosts) = allow_hosts.filter(|_| self.lease().check_agent_may_drive().is_ok()) {
+            self.narrow(hosts)?;
+        }
+        let deadline = self.deadline_of(&step);
         let yielded = match step.options.idempotency_key.clone() {
-            Some(key) => self.drive_once(&key, step).await?,
-            None => self.drive_as_agent(step, &|| {}).await?,
+            Some(key) => self.drive_once(&key, step, deadline).await?,
+            None => self.drive_as_agent(step, deadline, &|| {}).await?,
         };
         Ok(match yielded {
             Yield::Report(report) => Parcel::of(&Output::Page { lease_id: self.lease().charter.id.clone(), report }),
@@ -57,12 +63,17 @@ impl Runner {
             .map(Parcel::holding)
     }
 
-    pub async fn drive_as_agent(self: &Rc<Self>, step: Step, on_start: &dyn Fn()) -> Result<Yield, Failure> {
+    pub async fn drive_as_agent(
+        self: &Rc<Self>,
+        step: Step,
+        deadline: Millis,
+        on_start: &dyn Fn(),
+    ) -> Result<Yield, Failure> {
         let Traffic { agent_steps, member_steps, .. } = &self.traffic;
         let may_drive = &Lease::check_agent_may_drive;
         let awaits_handback = step.waits_for_handback();
         let hand = Hand { member_id: None, may_drive, own_steps: agent_steps, other_steps: member_steps, on_start };
-        let mut yielded = self.drive(step, hand).await?;
+        let mut yielded = self.drive(step, deadline, hand).await?;
         if let (Yield::Report(report), true, Some(handback)) = (&mut yielded, awaits_handback, &self.lease().handback) {
             report.changes =
                 Some([handback.line()].into_iter().chain(report.changes.take()).collect::<Vec<_>>().join("\n"));
@@ -82,17 +93,21 @@ impl Runner {
             other_steps: agent_steps,
             on_start: &|| {},
         };
-        self.drive(step, hand).await
+        let deadline = self.deadline_of(&step);
+        self.drive(step, deadline, hand).await
     }
 
     pub fn timeout_of(&self, step: &Step) -> Millis {
         step.options.timeout_ms.map_or(self.lease().charter.terms.navigation_ms, |timeout| timeout.get().into())
     }
 
-    async fn drive(self: &Rc<Self>, step: Step, hand: Hand<'_>) -> Result<Yield, Failure> {
+    pub fn deadline_of(&self, step: &Step) -> Millis {
+        self.context.now() + self.timeout_of(step)
+    }
+
+    async fn drive(self: &Rc<Self>, step: Step, deadline: Millis, hand: Hand<'_>) -> Result<Yield, Failure> {
         let (runtime, spec, timeout_ms) = (self.context.runtime(), step.action.spec(), self.timeout_of(&step));
-        let deadline = self.context.now() + timeout_ms;
-        let _call = self.begin_call()?;
+        let _call = self.begin_call(hand.member_id.is_some())?;
         if step.waits_for_handback() {
             let handback = self.until(|lease| lease.custody == Custody::Agent);
             runtime.before(deadline, handback).await.ok_or_else(|| {
@@ -131,8 +146,9 @@ impl Runner {
         result
     }
 
-    fn begin_call(&self) -> Result<impl Drop, Failure> {
-        if self.traffic.calls.get() == MAX_CALLS {
+    pub fn begin_call(&self, by_member: bool) -> Result<impl Drop, Failure> {
+        // An agent's waiting calls must not shut a person out.
+        if self.traffic.calls.get() >= if by_member { 2 * MAX_CALLS } else { MAX_CALLS } {
             let message = format!("{MAX_CALLS} calls are already under way on this lease. Wait for them.");
             return Err(Failure::action_failed(Obstacle::Busy, Recovery::Wait, message));
         }

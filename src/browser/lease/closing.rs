@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
+use super::keeper::MEMORY_KEY;
 use super::runner::Runner;
 use crate::browser::team::Message as TeamMessage;
 use crate::browser::{Address, BrowserEvent, EventKind, Parcel, gate};
 use crate::lease::{Browser, Event, Phase, TEARDOWN_MS};
 use crate::operation::{Closed, EndReason, ProviderState};
+use crate::port::Write;
 
 impl Runner {
     pub async fn close(self: &Rc<Self>, reason: EndReason) -> Closed {
@@ -99,6 +101,7 @@ impl Runner {
         self.forget_opened();
         self.purge_profile();
         self.purge_masks();
+        self.records.write(vec![self.timeline.purge(), Write::Delete(MEMORY_KEY.into())]);
         Event::Purged
     }
 

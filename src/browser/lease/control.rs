@@ -136,10 +136,13 @@ impl Runner {
             .within(2 * LAUNCH_MS, self.until(|lease| lease.linked || lease.ending().is_some()))
             .await;
         self.lease().check_member_may_drive(member_id, Some(turn))?;
-        if let Some(url) = url.parse().ok().filter(|_| url.starts_with("http")) {
-            self.drive_as_member(Step::first(url, None), member_id).await?;
-        }
-        Ok(self.detail())
+        let arrival = match url.parse().ok().filter(|_| url.starts_with("http")) {
+            Some(url) => self.drive_as_member(Step::first(url, None), member_id).await.map(drop),
+            None => Ok(()),
+        };
+        self.step(Event::Save);
+        self.until_saved().await;
+        arrival.map(|()| self.detail())
     }
 
     /// Ends once the other side's steps have, and the team knows of the change.

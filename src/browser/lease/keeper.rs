@@ -19,7 +19,7 @@ use crate::page::{Keeper, Memory, Shelved};
 use crate::port::Millis;
 use crate::vault::Mask;
 
-const MEMORY_KEY: &str = "pages";
+pub const MEMORY_KEY: &str = "pages";
 /// A page asks for one host many times over.
 const ANSWER_MS: Millis = 5_000;
 const MAX_ANSWERS: usize = 256;

@@ -13,7 +13,7 @@ use crate::browser::records::put;
 use crate::lease::Event;
 use crate::operation::{Failure, Name, Obstacle, Recovery, Report, Step};
 use crate::page::Yield;
-use crate::port::Write;
+use crate::port::{Millis, Write};
 
 const PREFIX: &str = "key/";
 const TALLY_KEY: &str = "keys";
@@ -28,10 +28,15 @@ pub struct KeysInUse(RefCell<BTreeSet<String>>);
 struct Attempt {
     key: String,
     body: String,
-    result: Option<Result<Kept, Failure>>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+impl Attempt {
+    fn result_key(&self) -> String {
+        format!("result/{}", self.key)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Kept {
     Report(Report),
@@ -50,31 +55,30 @@ pub fn digest(value: &impl Serialize) -> String {
 }
 
 impl Runner {
-    pub async fn drive_once(self: &Rc<Self>, key: &Name, step: Step) -> Result<Yield, Failure> {
+    pub async fn drive_once(self: &Rc<Self>, key: &Name, step: Step, deadline: Millis) -> Result<Yield, Failure> {
         let (key, body) = (format!("{PREFIX}{}", digest(key)), digest(&step));
         let (kind, timeout_ms) = (step.action.spec().kind, self.timeout_of(&step));
         let alone = self.changed.until(|| self.keys.0.borrow_mut().insert(key.clone()).then_some(()));
-        let waited = self.context.runtime().within(timeout_ms, alone).await;
+        let waited = self.context.runtime().before(deadline, alone).await;
         waited.ok_or_else(|| Failure::timeout(kind, timeout_ms, Recovery::Retry))?;
         scopeguard::defer! {
             self.keys.0.borrow_mut().remove(&key);
             self.changed.notify();
         }
 
-        let result = match self.records.get::<Attempt>(&key) {
-            Some(first) if first.body != body => Err(Failure::key_reused()),
-            Some(Attempt { result: Some(result), .. }) => result,
-            Some(_) => {
-                let message =
-                    "The first call with this key was cut off, and may have happened. Take a snapshot to see.";
-                Err(Failure::action_failed(Obstacle::OutcomeUnknown, Recovery::Observe, message))
-            }
-            None => return self.first_attempt(Attempt { key: key.clone(), body, result: None }, step).await,
+        let first = match self.records.get::<Attempt>(&key) {
+            Some(first) if first.body != body => return Err(Failure::key_reused()),
+            Some(first) => first,
+            None => return self.first_attempt(Attempt { key: key.clone(), body }, step, deadline).await,
         };
+        let result = serde_json::from_slice(&self.records.blob(&first.result_key())).unwrap_or_else(|_| {
+            let message = "The first call with this key was cut off, and may have happened. Take a snapshot to see.";
+            Err(Failure::action_failed(Obstacle::OutcomeUnknown, Recovery::Observe, message))
+        });
         self.give(result?)
     }
 
-    async fn first_attempt(self: &Rc<Self>, attempt: Attempt, step: Step) -> Result<Yield, Failure> {
+    async fn first_attempt(self: &Rc<Self>, attempt: Attempt, step: Step, deadline: Millis) -> Result<Yield, Failure> {
         let tally: Tally = self.records.get(TALLY_KEY).unwrap_or_default();
         if tally.keys >= MAX_KEYS || tally.bytes >= MAX_RESULT_BYTES {
             let message = format!(
@@ -86,24 +90,29 @@ impl Runner {
         let on_start = || {
             started.set(true);
             self.step(Event::Stored);
-            self.keep(&attempt, 1);
+            self.keep(vec![put(&attempt.key, &attempt)], 1, 0);
         };
-        let result = match self.drive_as_agent(step, &on_start).await {
+        let result = match self.drive_as_agent(step, deadline, &on_start).await {
             // Nothing ran, so the key is still unused.
             Err(failure) if !started.get() => return Err(failure),
             Err(failure) => Err(failure),
             Ok(Yield::Report(report)) => Ok(Kept::Report(report)),
             Ok(Yield::File(file)) => self.shelve(file).await.map(|shelved| Kept::File(shelved.file_id)),
         };
-        self.keep(&Attempt { result: Some(result.clone()), ..attempt }, 0);
+        if result.as_ref().is_err_and(Failure::retryable) {
+            // It changed nothing, so the retry that it invites must really run.
+            self.records.write(vec![Write::Delete(attempt.key)]);
+        } else {
+            let json = Parcel::of(&result).json;
+            self.keep(self.records.put_blob(&attempt.result_key(), json.as_bytes()), 0, json.len());
+        }
         self.give(result?)
     }
 
-    fn keep(&self, attempt: &Attempt, new_keys: u32) {
-        let record = Parcel::of(attempt).json.into_bytes();
+    fn keep(&self, mut writes: Vec<Write>, new_keys: u32, new_bytes: usize) {
         let Tally { keys, bytes } = self.records.get(TALLY_KEY).unwrap_or_default();
-        let tally = Tally { keys: keys + new_keys, bytes: bytes + record.len() };
-        self.records.write(vec![Write::Put(attempt.key.clone(), record), put(TALLY_KEY, &tally)]);
+        writes.push(put(TALLY_KEY, &Tally { keys: keys + new_keys, bytes: bytes + new_bytes }));
+        self.records.write(writes);
     }
 
     fn give(&self, kept: Kept) -> Result<Yield, Failure> {
@@ -114,11 +123,14 @@ impl Runner {
     }
 
     pub fn purge_keys(&self) {
-        // A few at a time, since each holds a result.
-        while let attempts @ [_, ..] = &self.records.scan_prefix::<Attempt>(PREFIX, 20)[..]
-            && !self.records.is_broken()
-        {
-            self.records.write(attempts.iter().map(|attempt| Write::Delete(attempt.key.clone())).collect());
+        for attempt in self.records.scan_prefix::<Attempt>(PREFIX, MAX_KEYS as usize) {
+            self.records.write(
+                self.records
+                    .delete_blob(&attempt.result_key())
+                    .into_iter()
+                    .chain([Write::Delete(attempt.key)])
+                    .collect(),
+            );
         }
     }
 }

@@ -182,10 +182,7 @@ impl Resident for LeaseObject {
 
 async fn serve_agent(runner: &Rc<Runner>, request: AgentRequest, file: Option<File>) -> Reply {
     match request {
-        AgentRequest::Step { step, allow_hosts } => {
-            allow_hosts.map_or(Ok(()), |hosts| runner.narrow(hosts))?;
-            runner.agent_step(*step).await
-        }
+        AgentRequest::Step { step, allow_hosts } => runner.agent_step(*step, allow_hosts).await,
         AgentRequest::Close => {
             runner.lease().check_agent_may_close()?;
             Ok(Parcel::of(&runner.close(EndReason::Closed).await))
@@ -194,7 +191,7 @@ async fn serve_agent(runner: &Rc<Runner>, request: AgentRequest, file: Option<Fi
         AgentRequest::Handoff { reason } => Ok(Parcel::of(&runner.hand_off(reason).await?)),
         AgentRequest::Shelve => {
             let file = file.ok_or_else(|| Failure::invalid("There is no file to keep."))?;
-            Ok(Parcel::of(&runner.shelve(file).await?))
+            Ok(Parcel::of(&runner.receive_file(file).await?))
         }
     }
 }

@@ -91,7 +91,7 @@ impl Runner {
         let reply = self.context.ask_team(&owner.team_id, &TeamMessage::Admit { application, queue_until }).await;
         let in_doubt = reply.is_err();
         let reply = reply.unwrap_or_else(|unreached| Err(unreached.failure(job.operation(), Recovery::Retry)));
-        Event::Admission { verdict: reply.map(drop), in_doubt }
+        Event::Admission { verdict: reply.and_then(|parcel| parcel.read()), in_doubt }
     }
 
     pub async fn pass_gate(&self) -> Event {

@@ -11,12 +11,11 @@ use serde_json::json;
 
 use super::runner::Runner;
 use crate::browser::sealed::Sealed;
-use crate::browser::team::{Message as TeamMessage, Profile, VaultRequest};
+use crate::browser::team::{Edition, Message as TeamMessage, VaultRequest};
 use crate::lease::Event;
-use crate::operation::bounds::MAX_PROFILE_BYTES;
 use crate::operation::{Failure, Name, Slug};
 use crate::port::Millis;
-use crate::vault::{Changes, Logins};
+use crate::vault::{Changes, Logins, Seen, Weight};
 
 /// Leaves `close` time to deliver what was captured.
 const CAPTURE_MS: Millis = 8_000;
@@ -26,8 +25,8 @@ const MAX_UNSENT: usize = 3;
 #[derive(Serialize, Deserialize)]
 struct Ledger {
     edition: Name,
-    /// What the browser held at the last capture.
-    seen: Logins,
+    /// What the browser held at the last capture. With none, the next capture is only looked at.
+    seen: Option<Seen>,
     unsent: VecDeque<Changes>,
 }
 
@@ -59,12 +58,13 @@ impl Runner {
 
     pub async fn restore_profile(self: &Rc<Self>) -> Result<(), Failure> {
         let Some(name) = self.profile_name() else { return Ok(()) };
-        let Profile { edition, logins } =
+        let Edition { id: edition, profile } =
             self.insist(self.vault_message(VaultRequest::Profile { name })).await?.read()?;
+        let logins = profile.logins();
         let driver = self.linked_driver().await;
         driver.restore(&logins).await?;
         // A browser rewrites or refuses some cookies. Taken for this lease's changes, that would undo another's.
-        let seen = Logins { cookies: driver.capture().await?.cookies, ..logins };
+        let seen = Some(Seen::of(Logins { cookies: driver.capture().await?.cookies, ..logins }));
         self.keep_ledger(&Ledger { edition, seen, unsent: VecDeque::new() })?;
         self.step(Event::Restored);
         Ok(())
@@ -85,15 +85,24 @@ impl Runner {
     fn note_changes(&self, logins: Logins) -> Option<()> {
         let mut ledger =
             self.ledger().filter(|ledger| ledger.unsent.len() < MAX_UNSENT || self.lease().ending().is_some())?;
-        let mut changes = logins.since(&ledger.seen);
-        changes.set.shrink_to(MAX_PROFILE_BYTES);
-        if changes.is_empty() {
-            return Some(());
+        match &mut ledger.seen {
+            Some(seen) => match seen.update(logins, self.weight()) {
+                Some(changes) => ledger.unsent.push_back(changes),
+                None => return Some(()),
+            },
+            None => ledger.seen = Some(Seen::of(logins)),
         }
-        ledger.seen.apply(&changes, self.context.now());
-        ledger.seen.shrink_to(MAX_PROFILE_BYTES);
-        ledger.unsent.push_back(changes);
         self.keep_ledger(&ledger).ok()
+    }
+
+    /// How likely this lease is to have signed in, by what has been done on it.
+    fn weight(&self) -> Weight {
+        let had_person = self.lease().turn > 0 || self.lease().custody.member_id().is_some();
+        match had_person || !self.masks.mask().is_empty() {
+            true => Weight::Trusted,
+            false if self.timeline.has_typing() => Weight::Typed,
+            false => Weight::Passive,
+        }
     }
 
     pub async fn deliver(&self) -> Event {
@@ -115,9 +124,9 @@ impl Runner {
         Event::Delivered(number)
     }
 
-    /// For a clean browser, in which nothing that is missing has been signed out of.
+    /// For a clean browser: what it lacks was not signed out of, and what its first page gives it is no login.
     pub fn forget_logins(&self) -> Result<(), Failure> {
-        self.ledger().map_or(Ok(()), |ledger| self.keep_ledger(&Ledger { seen: Logins::default(), ..ledger }))
+        self.ledger().map_or(Ok(()), |ledger| self.keep_ledger(&Ledger { seen: None, ..ledger }))
     }
 
     pub fn purge_profile(&self) {

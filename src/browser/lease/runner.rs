@@ -76,6 +76,7 @@ impl Runner {
         });
         runner.step(first);
         runner.recall_masks();
+        runner.discard_unfinished_files();
         runner
     }
 

@@ -10,7 +10,7 @@ use crate::browser::team::VaultRequest;
 use crate::lease::Event;
 use crate::operation::{EndReason, Failure, Slug};
 use crate::port::Write;
-use crate::vault::{Mask, Secret};
+use crate::vault::{MIN_SECRET_CHARS, Mask, Secret};
 
 /// Stands in for the sealed record where there is no key to seal it with.
 const UNSEALED_KEY: &str = "masked";
@@ -92,10 +92,12 @@ impl Runner {
 
     pub fn conceal(self: &Rc<Self>, value: &str) {
         let mut values = self.masks.values.borrow().clone();
-        if value.is_empty() || value.len() > MAX_MASKED_BYTES || values.typed.iter().any(|typed| typed == value) {
+        if value.chars().count() < MIN_SECRET_CHARS
+            || value.len() > MAX_MASKED_BYTES
+            || values.typed.iter().any(|typed| typed == value)
+        {
             return;
         }
-        values.typed.pop_if(|last| value.starts_with(&**last));
         values.typed.push(value.into());
         while bytes(&values.typed) > MAX_MASKED_BYTES {
             values.typed.remove(0);

@@ -7,51 +7,68 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 
 use super::runner::Runner;
-use crate::browser::records::put;
+use crate::browser::records::{PIECE_BYTES, piece_key, put};
 use crate::lease::Event;
 use crate::operation::bounds::{MAX_FILE_BYTES, MAX_FILES, MAX_LEASE_FILE_BYTES};
-use crate::operation::{Body, Failure, File};
+use crate::operation::{Body, Failure, File, Recovery};
 use crate::page::Shelved;
-use crate::port::Write;
+use crate::port::{Millis, Write};
 
 const PREFIX: &str = "file/";
-const PIECE_BYTES: usize = 512 << 10;
+const UPLOAD_MS: Millis = 10 * 60_000;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Label {
     id: String,
     name: String,
     content_type: String,
-    bytes: u64,
+    /// None until it has all arrived. The label comes first, so that no restart can leave pieces that nothing names.
+    bytes: Option<u64>,
 }
 
-fn piece_keys(id: &str, bytes: u64) -> impl Iterator<Item = String> + use<> {
-    let id = id.to_owned();
-    (0..bytes.div_ceil(PIECE_BYTES as u64)).map(move |piece| piece_key(&id, piece))
-}
+impl Label {
+    fn key(&self) -> String {
+        format!("{PREFIX}{}", self.id)
+    }
 
-fn piece_key(id: &str, piece: u64) -> String {
-    format!("piece/{id}/{piece}")
+    fn blob_key(&self) -> String {
+        format!("piece/{}", self.id)
+    }
 }
 
 impl Runner {
+    /// A caller's file, whose arrival is a call like any other.
+    pub async fn receive_file(self: &Rc<Self>, file: File) -> Result<Shelved, Failure> {
+        self.lease().check_agent_may_drive()?;
+        let _call = self.begin_call(false)?;
+        let shelved = self.context.runtime().within(UPLOAD_MS, self.shelve(file)).await;
+        shelved.unwrap_or_else(|| Err(Failure::timeout("upload", UPLOAD_MS, Recovery::Retry)))
+    }
+
     pub async fn shelve(self: &Rc<Self>, File { name, content_type, body }: File) -> Result<Shelved, Failure> {
-        let id = self.context.new_id().to_string();
+        if self.labels().len() >= MAX_FILES {
+            return Err(shelf_is_full());
+        }
         self.check_room(0)?;
+        let _memory =
+            self.context.host.budget.draw(&self.lease().charter.owner.team_id, PIECE_BYTES, self.context.now())?;
         self.step(Event::Stored);
+        let label = Label { id: self.context.new_id().to_string(), name, content_type, bytes: None };
+        self.records.write(vec![put(label.key(), &label)]);
         let (written, kept) = (Cell::new(0), Cell::new(false));
         scopeguard::defer! {
             self.arriving_bytes.update(|bytes| bytes - written.get());
             if !kept.get() {
-                self.records.write(piece_keys(&id, written.get()).map(Write::Delete).collect());
+                self.discard(&label);
             }
         }
         let write = |piece: Vec<u8>| {
             let (number, bytes) = (written.get() / PIECE_BYTES as u64, piece.len() as u64);
             written.update(|written| written + bytes);
             self.arriving_bytes.update(|arriving| arriving + bytes);
-            self.check_room(written.get()).map(|()| self.records.write(vec![Write::Put(piece_key(&id, number), piece)]))
+            self.check_room(written.get())
+                .map(|()| self.records.write(vec![Write::Put(piece_key(&label.blob_key(), number), piece)]))
         };
 
         let (mut chunks, mut piece) = (body.into_stream(), Vec::new());
@@ -68,10 +85,9 @@ impl Runner {
             write(piece)?;
         }
         self.check_room(written.get())?;
-        let label = Label { id: id.clone(), name, content_type, bytes: written.get() };
-        self.records.write(vec![put(format!("{PREFIX}{id}"), &label)]);
+        self.records.write(vec![put(label.key(), &Label { bytes: Some(written.get()), ..label.clone() })]);
         kept.set(true);
-        Ok(Shelved { file_id: label.id, bytes: label.bytes })
+        Ok(Shelved { file_id: label.id.clone(), bytes: written.get() })
     }
 
     fn labels(&self) -> Vec<Label> {
@@ -82,31 +98,40 @@ impl Runner {
         if self.lease().ending().is_some() {
             return self.lease().check_open();
         }
-        let labels = self.labels();
-        let lease_bytes = labels.iter().map(|label| label.bytes).sum::<u64>() + self.arriving_bytes.get();
+        let lease_bytes = self.labels().iter().filter_map(|label| label.bytes).sum::<u64>() + self.arriving_bytes.get();
         if file_bytes > MAX_FILE_BYTES {
             return Err(Failure::too_large(format!("The file is larger than the limit of {MAX_FILE_BYTES} bytes.")));
         }
-        if labels.len() >= MAX_FILES || lease_bytes > MAX_LEASE_FILE_BYTES {
-            let message =
-                format!("A lease keeps {MAX_FILES} files, of {MAX_LEASE_FILE_BYTES} bytes in all. Open a new one.");
-            return Err(Failure::too_large(message));
-        }
-        Ok(())
+        if lease_bytes > MAX_LEASE_FILE_BYTES { Err(shelf_is_full()) } else { Ok(()) }
     }
 
     pub fn unshelve(&self, file_id: &str) -> Result<File, Failure> {
         let missing = || Failure::invalid("This lease has no file with this id. Upload it again.");
-        let Label { id, name, content_type, bytes } =
-            self.records.get(&format!("{PREFIX}{}", file_id.trim())).ok_or_else(missing)?;
-        let records = self.records.clone();
-        let pieces = stream::iter(piece_keys(&id, bytes)).map(move |key| records.bytes(&key).ok_or_else(missing));
-        Ok(File { name, content_type, body: Body::Stream(pieces.boxed_local()) })
+        let label: Label = self.records.get(&format!("{PREFIX}{}", file_id.trim())).ok_or_else(missing)?;
+        let (records, key) = (self.records.clone(), label.blob_key());
+        let numbers = stream::iter(0..label.bytes.ok_or_else(missing)?.div_ceil(PIECE_BYTES as u64));
+        let pieces = numbers.map(move |number| records.bytes(&piece_key(&key, number)).ok_or_else(missing));
+        Ok(File { name: label.name, content_type: label.content_type, body: Body::Stream(pieces.boxed_local()) })
+    }
+
+    fn discard(&self, label: &Label) {
+        self.records.write(
+            self.records.delete_blob(&label.blob_key()).into_iter().chain([Write::Delete(label.key())]).collect(),
+        );
+    }
+
+    /// After a restart, nothing more of these will come.
+    pub fn discard_unfinished_files(&self) {
+        self.labels().iter().filter(|label| label.bytes.is_none()).for_each(|label| self.discard(label));
     }
 
     pub fn purge_shelf(&self) {
-        for Label { id, bytes, .. } in self.labels() {
-            self.records.write(piece_keys(&id, bytes).chain([format!("{PREFIX}{id}")]).map(Write::Delete).collect());
-        }
+        self.labels().iter().for_each(|label| self.discard(label));
     }
+}
+
+fn shelf_is_full() -> Failure {
+    Failure::too_large(format!(
+        "A lease keeps {MAX_FILES} files, of {MAX_LEASE_FILE_BYTES} bytes in all. Open a new one."
+    ))
 }

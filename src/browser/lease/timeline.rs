@@ -9,8 +9,8 @@ use url::Url;
 
 use crate::browser::records::{Records, put};
 use crate::lease::Lease;
-use crate::operation::action::Navigate;
-use crate::operation::{Action, Failure, Happening, Name, Step};
+use crate::operation::action::{Fill, Navigate, Type};
+use crate::operation::{Action, Failure, Happening, Kind, Name, Step};
 use crate::port::{Millis, Write};
 
 const KEY: &str = "timeline";
@@ -77,6 +77,17 @@ impl Timeline {
         }
         moments.push_back(moment);
         self.is_saved.set(false);
+    }
+
+    pub fn has_typing(&self) -> bool {
+        let types = |kinds: &str| kinds.split(", ").any(|kind| [Fill::SPEC.kind, Type::SPEC.kind].contains(&kind));
+        self.moments.borrow().iter().any(|moment| types(&moment.kind) || moment.detail.as_deref().is_some_and(types))
+    }
+
+    pub fn purge(&self) -> Write {
+        self.moments.take();
+        self.is_saved.set(true);
+        Write::Delete(KEY.into())
     }
 
     /// Adds the changes of hands that it has not yet seen.

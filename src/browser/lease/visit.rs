@@ -74,7 +74,7 @@ impl Runner {
             return Parcel::new(json);
         }
         // A restart took the first answer, so say where the page is now.
-        let url = selected_url(self.drive_as_agent(list_tabs(), &|| {}).await);
+        let url = selected_url(self.drive_as_agent(list_tabs(), self.deadline_of(&list_tabs()), &|| {}).await);
         Parcel::of(&Output::Opened(OpenResult { lease_id: self.lease().charter.id.clone(), url, changes: None }))
     }
 
@@ -150,6 +150,7 @@ impl Runner {
                 (Output::Markdown(page), Read::Extract(extract), Some(model)) => {
                     provider::extract(&**model, &extract.prompt, page).await.map(Output::Extract)
                 }
+                (_, Read::Extract(_), None) => Err(provider::no_model()),
                 (output, ..) => Ok(output),
             }
         };

@@ -17,7 +17,7 @@ use serde_json::json;
 
 pub use admission::{Brief, Claim};
 pub use ledger::{PageQuery, Trail, Usage};
-pub use vault::{Profile, ProfileSummary, SecretSummary, VaultRequest};
+pub use vault::{Edition, ProfileSummary, SecretSummary, VaultRequest};
 pub use views::{Counters, LeaseSummary, TeamSettings};
 
 use super::chores::Chores;
@@ -40,6 +40,7 @@ pub enum Message {
     Brief {
         claim: Option<Claim>,
     },
+    /// Answers with the host lists, which may have changed while it queued.
     Admit {
         application: Application,
         queue_until: Millis,
@@ -167,7 +168,9 @@ impl Resident for TeamObject {
     async fn receive(self: Rc<Self>, parcel: Parcel) -> Reply {
         Ok(match parcel.read()? {
             Message::Brief { claim } => Parcel::of(&self.brief(claim)?),
-            Message::Admit { application, queue_until } => Parcel::of(&self.admit(application, queue_until).await?),
+            Message::Admit { application, queue_until } => {
+                Parcel::of(&self.admit(application, queue_until).await.map(|()| self.rules())?)
+            }
             Message::Start { id } => Parcel::of(&self.start(id).await?),
             Message::Tell { id, notes, ending, void_until } => {
                 if let Some(until) = void_until {

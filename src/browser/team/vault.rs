@@ -12,7 +12,7 @@ use crate::egress::HostList;
 use crate::operation::bounds::MAX_PROFILE_BYTES;
 use crate::operation::{Failure, Name, Slug};
 use crate::port::{Millis, Write};
-use crate::vault::{Changes, Logins, Secret};
+use crate::vault::{Changes, Logins, Profile, Secret};
 
 const SECRETS: Drawer = Drawer("secret");
 const PROFILES: Drawer = Drawer("profile");
@@ -71,11 +71,11 @@ pub struct ProfileSummary {
     pub updated_at: Millis,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Profile {
+#[derive(Serialize, Deserialize)]
+pub struct Edition {
     /// New each time the profile is made, so that a lease cannot bring back one that an admin has deleted.
-    pub edition: Name,
-    pub logins: Logins,
+    pub id: Name,
+    pub profile: Profile,
 }
 
 #[derive(Clone, Copy)]
@@ -97,23 +97,23 @@ pub fn serve(context: &Context, records: &Records, team_id: &Name, request: Vaul
         VaultRequest::Secret { name } => Parcel::of(&vault.0.get::<Secret>(&SECRETS.key(&name))?),
         VaultRequest::Profiles => Parcel::of(&vault.list::<ProfileSummary>(PROFILES)),
         VaultRequest::ImportProfile { name, logins } => {
-            let mut profile = vault.profile(&name)?;
-            profile.logins.apply(&Changes { set: logins, ..Changes::default() }, context.now());
-            if profile.logins.shrink_to(MAX_PROFILE_BYTES) {
+            let mut edition = vault.edition(&name)?;
+            edition.profile.import(logins, context.now());
+            if edition.profile.shrink_to(MAX_PROFILE_BYTES) {
                 return Err(Failure::too_large(format!("The profile would be larger than {MAX_PROFILE_BYTES} bytes.")));
             }
-            Parcel::of(&vault.put_profile(name, &profile)?)
+            Parcel::of(&vault.put_profile(name, &edition)?)
         }
         VaultRequest::DeleteProfile { name } => Parcel::of(&vault.delete(PROFILES, &name)),
-        VaultRequest::Profile { name } => Parcel::of(&vault.profile(&name)?),
+        VaultRequest::Profile { name } => Parcel::of(&vault.edition(&name)?),
         VaultRequest::SaveProfile { name, edition, changes } => {
-            let profile = vault.0.get::<Profile>(&PROFILES.key(&name))?;
-            if let Some(mut profile) = profile.filter(|profile| profile.edition == edition) {
-                profile.logins.apply(&changes, context.now());
-                if profile.logins.shrink_to(MAX_PROFILE_BYTES) {
+            let stored = vault.0.get::<Edition>(&PROFILES.key(&name))?;
+            if let Some(mut edition) = stored.filter(|stored| stored.id == edition) {
+                edition.profile.apply(changes, context.now());
+                if edition.profile.shrink_to(MAX_PROFILE_BYTES) {
                     (context.host.log)(json!({ "event": "profile_trimmed", "teamId": team_id }));
                 }
-                vault.put_profile(name, &profile)?;
+                vault.put_profile(name, &edition)?;
             }
             Parcel::of(&())
         }
@@ -153,18 +153,18 @@ impl Vault<'_> {
         self.0.records.write(self.0.delete(&key).into_iter().chain([Write::Delete(key)]).collect());
     }
 
-    fn profile(&self, name: &Slug) -> Result<Profile, Failure> {
-        if let Some(profile) = self.0.get(&PROFILES.key(name))? {
-            return Ok(profile);
+    fn edition(&self, name: &Slug) -> Result<Edition, Failure> {
+        if let Some(edition) = self.0.get(&PROFILES.key(name))? {
+            return Ok(edition);
         }
-        let profile = Profile { edition: self.0.context.new_id(), logins: Logins::default() };
-        self.put_profile(name.clone(), &profile).and(Ok(profile))
+        let edition = Edition { id: self.0.context.new_id(), profile: Profile::default() };
+        self.put_profile(name.clone(), &edition).and(Ok(edition))
     }
 
-    fn put_profile(&self, name: Slug, profile: &Profile) -> Result<ProfileSummary, Failure> {
-        let Logins { cookies, origins } = &profile.logins;
+    fn put_profile(&self, name: Slug, edition: &Edition) -> Result<ProfileSummary, Failure> {
+        let Logins { cookies, origins } = edition.profile.logins();
         let summary =
             ProfileSummary { name, cookies: cookies.len(), origins: origins.len(), updated_at: self.0.context.now() };
-        self.put(PROFILES, &summary.name, profile, &summary).and(Ok(summary))
+        self.put(PROFILES, &summary.name, edition, &summary).and(Ok(summary))
     }
 }

@@ -103,10 +103,10 @@ impl Exchange {
         if declared > Some(max as u64) {
             return Err(Failure::body_too_large(max as u64));
         }
+        self.draw(caller, declared.map_or(max, |length| length as usize))?;
         // A body of a known length is read in one piece, which is quicker.
         let bytes = match declared {
-            Some(length) => {
-                self.draw(caller, length as usize)?;
+            Some(_) => {
                 let buffer: ArrayBuffer = settled(self.request.array_buffer()).await.or(Err(body::cut_off()))?;
                 Uint8Array::new(&buffer).to_vec()
             }

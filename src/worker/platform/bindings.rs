@@ -24,18 +24,18 @@ pub struct BindingQuickActions(pub JsValue);
 #[async_trait(?Send)]
 impl Http for BindingQuickActions {
     async fn send(&self, request: Request) -> Result<Response, HttpError> {
-        let mut options: Value = serde_json::from_slice(request.body()).or(Err(HttpError::Unreachable))?;
+        let mut options: Value = serde_json::from_slice(request.body()).or(Err(HttpError))?;
         options["cacheTTL"] = 0.into();
         let action = request.uri().path().trim_start_matches('/');
         let call = JSON::parse(&options.to_string())
             .and_then(|options| self.0.unchecked_ref::<Binding>().quick_action(action, &options));
         // What a method of a binding returns is only like a promise.
         let response = settled(call.map(|call| Promise::resolve(&JsValue::from(call)))).await;
-        super::http::read(response.or(Err(HttpError::Unreachable))?).await
+        super::http::read(response.or(Err(HttpError))?).await
     }
 
     async fn upgrade(&self, _: Request) -> Result<Upgrade, HttpError> {
-        Err(HttpError::Unreachable)
+        Err(HttpError)
     }
 }
 

@@ -4,8 +4,8 @@ use web_sys::{AbortController, RequestInit, RequestRedirect};
 
 use super::js::{Fetcher, property, settled};
 use super::{body, socket};
-use crate::operation::{Body, Cause};
-use crate::port::{Http, HttpError, MAX_RESPONSE_BYTES, Request, Response, Upgrade};
+use crate::operation::Body;
+use crate::port::{Http, HttpError, MAX_RESPONSE_BYTES, Millis, Oversized, Request, Response, Upgrade};
 
 pub struct WorkerHttp(Fetcher);
 
@@ -25,7 +25,7 @@ impl WorkerHttp {
         request: Request,
         finish: impl AsyncFnOnce(web_sys::Response) -> Result<T, HttpError>,
     ) -> Result<T, HttpError> {
-        let unreachable = |_| HttpError::Unreachable;
+        let unreachable = |_| HttpError;
         let (head, bytes) = request.into_parts();
         let controller =
             scopeguard::guard(AbortController::new().map_err(unreachable)?, |controller| controller.abort());
@@ -45,15 +45,15 @@ impl WorkerHttp {
 }
 
 pub(super) async fn read(response: web_sys::Response) -> Result<Response, HttpError> {
-    let bytes =
-        body::from_stream(response.body()).collect(MAX_RESPONSE_BYTES).await.map_err(|failure| {
-            match failure.cause {
-                Cause::InvalidInput { .. } => HttpError::TooLarge,
-                _ => HttpError::Unreachable,
-            }
-        })?;
-    let mut answer = Response::new(bytes);
-    *answer.status_mut() = response.status().try_into().or(Err(HttpError::Unreachable))?;
+    // No team is known here, so all answers together have one team's share.
+    let (whose, now) = ("answers".parse().or(Err(HttpError))?, js_sys::Date::now() as Millis);
+    let mut answer = Response::default();
+    match super::budget().collect(&whose, body::from_stream(response.body()), MAX_RESPONSE_BYTES, now).await {
+        Ok(bytes) => *answer.body_mut() = bytes,
+        Err(failure) if failure.retryable() => return Err(HttpError),
+        Err(_) => _ = answer.extensions_mut().insert(Oversized),
+    }
+    *answer.status_mut() = response.status().try_into().or(Err(HttpError))?;
     *answer.headers_mut() = body::header_map(&response.headers());
     Ok(answer)
 }
@@ -67,7 +67,7 @@ impl Http for WorkerHttp {
     async fn upgrade(&self, mut request: Request) -> Result<Upgrade, HttpError> {
         request.headers_mut().insert(http::header::UPGRADE, http::HeaderValue::from_static("websocket"));
         let finish = async |response: web_sys::Response| match property(&response, "webSocket") {
-            Some(socket) => socket::accept(socket).map(Upgrade::Accepted).or(Err(HttpError::Unreachable)),
+            Some(socket) => socket::accept(socket).map(Upgrade::Accepted).or(Err(HttpError)),
             None => read(response).await.map(Upgrade::Refused),
         };
         self.exchange(request, finish).await
