@@ -19,8 +19,11 @@ export const json = (method, path, value) => ({
 /** @type {(text: string) => string} */
 export const encode = (text) => encodeURIComponent(String(text).toWellFormed());
 
-/** @type {(leaseId: string) => string} */
-const lease = (leaseId) => `/v1/leases/${encode(leaseId)}`;
+/**
+ * A URL resolves `..` even when it is escaped, so dots alone are escaped twice, into another id that does not exist.
+ * @type {(leaseId: string) => string}
+ */
+const lease = (leaseId) => `/v1/leases/${encode(leaseId).replace(/^\.\.?$/, '%252E')}`;
 
 /** @type {() => Route} */
 export const features = () => ({ method: 'GET', path: '/v1/features' });
