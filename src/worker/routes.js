@@ -2,7 +2,7 @@
 
 /**
  * @typedef {Readonly<{ teamId: string, agentId: string, sessionId: string }>} LeaseOwner
- * @typedef {LeaseOwner & Readonly<{ tools?: readonly string[], allowHosts?: readonly string[] }>} Agent
+ * @typedef {LeaseOwner & { [claim in "tools" | "allowHosts" | "secrets" | "profiles"]?: readonly string[] }} Agent
  * @typedef {(Agent & { role: "agent" }) | { role: "member", teamId: string, memberId: string } | { role: "admin" }} Caller
  * @typedef {Readonly<{ name: string, contentType: string, bytes: Uint8Array | ReadableStream<Uint8Array> }>} Upload
  * @typedef {Readonly<{ method: string, path: string, contentType?: string, body?: string | Upload["bytes"] }>} Route

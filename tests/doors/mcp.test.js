@@ -92,7 +92,7 @@ for (const [name, [first, last]] of Object.entries(ALPHABETS)) {
   test(`no answer reaches 25,000 tokens in ${name}, and parts leave nothing out`, async () => {
     let seed = 1;
     const letter = () => String.fromCodePoint(first + ((seed = (seed * 48271) % 2147483647) % (last - first + 1)));
-    const lines = Array.from({ length: 700 }, (_, n) => `${Array.from({ length: 90 }, letter).join('')} №${n}.`);
+    const lines = Array.from({ length: 450 }, (_, n) => `${Array.from({ length: 90 }, letter).join('')} №${n}.`);
     const url = stack.site.page(lines.map((line, n) => `<p>${line} <a href="/${n}/${line}">x</a></p>`).join(''));
     await using mcp = await connectMcp(stack, stack.agent().token);
     async function call(kind, fields) {

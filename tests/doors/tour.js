@@ -35,7 +35,7 @@ export async function tour(site, { call, file }) {
     await step(kind, fields);
     await step('wait', { text });
   };
-  assert.ok((await step('navigate', { url })).includes(url));
+  assert.match(await step('navigate', { url }), /Oyster bar|Tide table/);
   const [, ref] = /button \\?"Buy\\?" \[(\w+)\]/.exec(await step('snapshot'));
   await causes('hover', { ref }, 'hovered');
   await causes('click', { ref }, 'bought');
@@ -66,5 +66,5 @@ export async function tour(site, { call, file }) {
   assert.ok((await step('tabs', { action: 'list' })).includes(url));
   assert.ok((await step('status')).includes(leaseId));
   await step('close');
-  await assert.rejects(step('snapshot'), /no open lease/);
+  await assert.rejects(step('snapshot'), /LeaseNotFound/);
 }

@@ -1,5 +1,6 @@
 // The ways into a running stack: MCP clients, and the TypeScript client over HTTP and over a service binding.
 import { fileURLToPath } from 'node:url';
+import { aborted } from 'node:util';
 import * as current from '@modelcontextprotocol/client';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
@@ -56,7 +57,7 @@ export const TRANSPORTS = {
 async function overRelay(stack) {
   const relay = await stack.miniflare.getWorker('relay');
   // The relay aborts when this address answers.
-  const gate = (signal) => stack.site.page((_, response) => signal.addEventListener('abort', () => response.end()));
+  const gate = (signal) => stack.site.page((_, response) => aborted(signal, response).then(() => response.end()));
   const encode = (value) => (value instanceof AbortSignal ? { gate: gate(value) } : value);
   async function run(method, ...args) {
     const body = JSON.stringify({ method, args: args.map(encode) }, (_, value) =>
