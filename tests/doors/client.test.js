@@ -110,6 +110,14 @@ test('the example Worker reads a page, pictures it and reports a refusal, leavin
   assert.deepEqual(await stack.leases('example'), []);
 });
 
+test('a file can be read as a stream', async () => {
+  const agent = stack.agent();
+  await using lease = await agent.open();
+  const browser = await TRANSPORTS.HTTP(stack);
+  const { body } = await browser.stream(ownerOf(agent), { kind: 'screenshot', leaseId: lease.leaseId });
+  assert.deepEqual(Buffer.concat(await Array.fromAsync(body)).subarray(0, 4), PNG);
+});
+
 test('an answer that is not ours is still a typed failure, retryable only for a read', async () => {
   const url = stack.site.origin;
   stack.site.route('/v1/features', '{"quickReads":true,"extract":false}');
