@@ -1,5 +1,5 @@
 // `cloudBrowser`: the generated catalog, joined to a host's callbacks.
-import { z } from 'zod';
+import * as z from 'zod';
 import { cloudBrowser, computerPath } from '../dist/client/catalog.ts';
 import type { ComputerPath } from '../dist/client/types.ts';
 import type { AgentBrowserDoor, BinaryResult, CloudBrowserOperation } from './browser.ts';

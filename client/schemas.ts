@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { jsonSchemas } from '../dist/client/catalog.ts';
 import type * as T from '../dist/client/types.ts';
 

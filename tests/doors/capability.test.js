@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { after, test } from 'node:test';
+import { after, before, test } from 'node:test';
 import { browserCapabilitySource, CLOUD_BROWSER_DESCRIPTIONS, zodSchema } from '../../client/index.ts';
 import { startStack } from '../support/index.js';
 import { tour } from './tour.js';
@@ -7,7 +7,8 @@ import { relayWorker, TRANSPORTS } from './ways.js';
 
 const stack = await startStack({ model: true, workers: [await relayWorker()] });
 after(() => stack.stop());
-const browser = await TRANSPORTS['a service binding'](stack);
+let browser;
+before(async () => (browser = await TRANSPORTS['a service binding'](stack)));
 
 function host(changes) {
   const { teamId, agentId } = stack.agent();

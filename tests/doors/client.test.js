@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { after, describe, test } from 'node:test';
+import { after, before, describe, test } from 'node:test';
 import * as oyster from '../../client/index.ts';
 import { startStack } from '../support/index.js';
 import { PNG, tour } from './tour.js';
@@ -18,9 +18,10 @@ const failsWith = (promise, Class, fields) =>
   });
 
 for (const [name, connect] of Object.entries(TRANSPORTS)) {
-  const browser = await connect(stack);
-
   describe(`the client over ${name}`, () => {
+    let browser;
+    before(async () => (browser = await connect(stack)));
+
     test('can use every operation, and each result fits its generated schema', async () => {
       assert.deepEqual([browser.quickReads, browser.extract], [true, true]);
       const owner = ownerOf(stack.agent());
