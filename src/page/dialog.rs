@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::pages::Pages;
 use super::tab::Life;
-use super::{Cx, Tab, clipped, guard};
+use super::{Cx, Keeper, Tab, clipped, guard, shown};
 use crate::cdp::Event;
 use crate::operation::action::{Dialog, Dialogs, PageEvent};
 use crate::operation::{Failure, Obstacle, Recovery};
@@ -26,8 +26,8 @@ pub struct OpenDialog {
 }
 
 impl OpenDialog {
-    pub fn event(&self, accepted: Option<bool>) -> PageEvent {
-        PageEvent::Dialog { r#type: self.r#type.clone(), message: self.message.clone(), accepted }
+    pub fn event(&self, keeper: &dyn Keeper, accepted: Option<bool>) -> PageEvent {
+        PageEvent::Dialog { r#type: self.r#type.clone(), message: keeper.mask().apply(&self.message).into(), accepted }
     }
 
     fn asks_to_leave(&self) -> bool {
@@ -37,9 +37,12 @@ impl OpenDialog {
 
 pub fn opened(pages: &Pages, tab: &Tab, event: &Event<'_>) -> Option<()> {
     let OpenDialog { r#type, message, default_prompt } = event.params()?;
-    let (message, default_prompt) = (clipped(&message, MAX_MESSAGE_CHARS), clipped(&default_prompt, MAX_DEFAULT_CHARS));
+    let (message, default_prompt) =
+        (shown(&*pages.keeper, &message, MAX_MESSAGE_CHARS), clipped(&default_prompt, MAX_DEFAULT_CHARS));
     let dialog = OpenDialog { r#type, message, default_prompt };
-    if pages.options.dialogs == Some(Dialogs::Ask) && (dialog.asks_to_leave() || !tab.leaving.get()) {
+    tab.has_had_dialog.set(true);
+    let asks = pages.options.dialogs == Some(Dialogs::Ask) || pages.is_hushed.get();
+    if asks && (dialog.asks_to_leave() || !tab.leaving.get()) {
         tab.dialog.replace(Some(dialog));
     } else {
         answer_unasked(pages, tab, &dialog);
@@ -50,7 +53,15 @@ pub fn opened(pages: &Pages, tab: &Tab, event: &Event<'_>) -> Option<()> {
 pub fn answer_unasked(pages: &Pages, tab: &Tab, dialog: &OpenDialog) {
     let accept = dialog.r#type == "alert" || dialog.asks_to_leave();
     tab.session.tell("Page.handleJavaScriptDialog", json!({"accept": accept}));
-    pages.news.tell(tab.id, dialog.event(Some(accept)));
+    pages.news.tell(tab.id, dialog.event(&*pages.keeper, Some(accept)));
+}
+
+/// Answers a dialog that a person left open, unless the agent can.
+pub fn take_back(pages: &Pages, tab: &Tab) {
+    let left = tab.dialog.borrow_mut().take_if(|_| pages.options.dialogs != Some(Dialogs::Ask));
+    if let Some(dialog) = left {
+        answer_unasked(pages, tab, &dialog);
+    }
 }
 
 pub fn closed(tab: &Tab, event: &Event<'_>) -> Option<()> {
@@ -83,6 +94,7 @@ pub async fn answer(cx: &Cx<'_>, Dialog { accept, text }: &Dialog) -> Result<(),
 
 pub fn in_the_way(tab: &Tab) -> Option<Failure> {
     let OpenDialog { r#type, message, .. } = tab.dialog.borrow().clone()?;
+    let message = tab.keeper.mask().apply(&message);
     let message = format!("A dialog is open in tab {} ({type}): {message:?}. Answer it with `dialog` first.", tab.id);
     Some(Failure::action_failed(Obstacle::DialogOpen, Recovery::None, message))
 }

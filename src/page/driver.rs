@@ -29,15 +29,11 @@ pub trait Driver {
     /// Shows the pages to a viewer, and obeys it while it has control. Ends when the viewer's messages do.
     async fn view(&self, viewer: Viewer<'_>);
     /// While a person has the pages, no log is kept, and dialogs are theirs to answer. It is told after every change.
-    fn hush(&self, _hushed: bool) {}
+    fn hush(&self, hushed: bool);
     /// Puts logins into a browser that has shown no page yet, without loading any site.
-    async fn restore(&self, _logins: &Logins) -> Result<(), Failure> {
-        Err(Failure::unconfigured("Profiles are not ready."))
-    }
+    async fn restore(&self, logins: &Logins) -> Result<(), Failure>;
     /// Every cookie, and the storage of each site that may have changed and can be read. The caller bounds the wait.
-    async fn capture(&self) -> Result<Logins, Failure> {
-        Err(Failure::unconfigured("Profiles are not ready."))
-    }
+    async fn capture(&self) -> Result<Logins, Failure>;
 }
 
 pub struct Turn<'a> {
@@ -116,6 +112,8 @@ pub struct Shelved {
 pub struct Memory {
     pub(super) tabs: Roster,
     pub(super) downloads: Vec<Received>,
+    /// With a profile, the origins whose storage may have changed since it was last captured, latest first.
+    pub(super) unsaved_sites: Option<Vec<String>>,
 }
 
 impl Memory {

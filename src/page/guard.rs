@@ -133,7 +133,9 @@ fn deny(pages: &Pages, from: &Attached, paused: &Paused, failure: Failure) {
     fail(&from.session, paused, "Aborted");
     tab.expecting.take();
     if tab.is_blank_popup.get() {
-        pages.news.tell_anyone(PageEvent::NavigationFailed { message: failure.message });
+        pages
+            .news
+            .tell_anyone(PageEvent::NavigationFailed { message: pages.keeper.mask().apply(&failure.message).into() });
         tabs::discard(pages, tab);
     } else {
         tab.loading.borrow_mut().failure = Some(failure);

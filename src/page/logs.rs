@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Tab;
-use crate::operation::action::{LogEntry, LogSource, Logs, LogsResult, MAX_LOG_ENTRIES};
+use crate::operation::action::{ConsoleEntry, LogEntry, LogSource, Logs, LogsResult, MAX_LOG_ENTRIES, NetworkEntry};
 
 const DEFAULT_ENTRIES: u32 = 50;
 /// Keeps an answer within what a model may be sent, in any script.
@@ -32,13 +32,9 @@ impl<T> Log<T> {
         self.written - 1
     }
 
-    pub fn get_mut(&mut self, number: u64) -> Option<&mut T> {
+    pub fn get_mut(&mut self, number: Option<u64>) -> Option<&mut T> {
         let dropped = self.written - self.entries.len() as u64;
-        self.entries.get_mut(usize::try_from(number.checked_sub(dropped)?).ok()?)
-    }
-
-    pub fn newest_first(&self) -> impl Iterator<Item = &T> {
-        self.entries.iter().rev()
+        self.entries.get_mut(usize::try_from(number?.checked_sub(dropped)?).ok()?)
     }
 
     fn latest(&self, limit: u32, wrap: impl Fn(&T) -> LogEntry) -> LogsResult {
@@ -47,7 +43,7 @@ impl<T> Log<T> {
             bytes += entry.line().len();
             bytes <= MAX_ANSWER_BYTES
         };
-        let mut entries: Vec<_> = self.newest_first().take(limit as usize).map(wrap).take_while(fits).collect();
+        let mut entries: Vec<_> = self.entries.iter().rev().take(limit as usize).map(wrap).take_while(fits).collect();
         entries.reverse();
         LogsResult { omitted: self.written - entries.len() as u64, entries }
     }
@@ -55,8 +51,18 @@ impl<T> Log<T> {
 
 pub fn read(tab: &Tab, Logs { source, limit }: &Logs) -> LogsResult {
     let limit = limit.map_or(DEFAULT_ENTRIES, |limit| limit.get());
+    // Again, for secrets that the lease has met since.
+    let masked = |text: &str| tab.keeper.mask().apply(text).into_owned();
     match source {
-        LogSource::Console => tab.console.borrow().latest(limit, |entry| LogEntry::Console(entry.clone())),
-        LogSource::Network => tab.traffic.borrow().log.latest(limit, |entry| LogEntry::Network(entry.clone())),
+        LogSource::Console => tab
+            .console
+            .borrow()
+            .log
+            .latest(limit, |entry| LogEntry::Console(ConsoleEntry { text: masked(&entry.text), ..entry.clone() })),
+        LogSource::Network => tab.traffic.borrow().log.latest(limit, |entry| {
+            let (method, url, failure) =
+                (masked(&entry.method), masked(&entry.url), entry.failure.as_deref().map(masked));
+            LogEntry::Network(NetworkEntry { method, url, failure, ..entry.clone() })
+        }),
     }
 }

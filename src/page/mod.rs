@@ -18,6 +18,7 @@ mod input;
 mod inside;
 mod live;
 mod loading;
+mod logins;
 mod logs;
 mod markdown;
 mod navigate;
@@ -44,6 +45,11 @@ pub use pages::attach;
 use tab::Tab;
 use traffic::Request;
 use world::{Arg, World};
+
+/// A page's text as an agent may see it. It is masked before it is cut, or a cut could leave half of a secret.
+fn shown(keeper: &dyn Keeper, text: &str, max: usize) -> String {
+    clipped(&keeper.mask().apply(text), max)
+}
 
 /// The first `max` characters. Whatever is kept from a page goes through here, so that no page can fill our memory.
 fn clipped(text: &str, max: usize) -> String {

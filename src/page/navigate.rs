@@ -7,9 +7,10 @@ use serde_json::json;
 
 use super::loading::Arrival;
 use super::tab::Life;
-use super::{Cx, Tab, clipped, dialog};
+use super::{Cx, Tab, clipped, dialog, shown};
 use crate::cdp::Error;
 use crate::operation::action::{History, Navigate, NavigateResult, WaitUntil};
+use crate::operation::bounds::MAX_URL_CHARS;
 use crate::operation::{Failure, Obstacle, Recovery};
 use crate::port::{Millis, unless};
 
@@ -52,6 +53,12 @@ pub async fn navigate(cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
 
     if tab.is_navigating() {
         tab.session.tell("Page.stopLoading", json!({}));
+    }
+    // Chromium takes no answer to a dialog once a navigation is about to commit, so a loop of them must end first.
+    if tab.has_had_dialog.get() {
+        while !tab.responds_within(SPIN_MS).await && tab.life.get() == Life::Alive {
+            tab.session.tell("Runtime.terminateExecution", json!({}));
+        }
     }
     // Chromium holds back every command to a tab that is navigating, so one that we give up on must be stopped.
     let unfinished = scopeguard::guard((), |()| {
@@ -128,12 +135,12 @@ async fn trail(tab: &Tab) -> Result<Trail, Error> {
 /// Asks the browser, which answers even when the page cannot.
 pub async fn title(tab: &Tab) -> Option<String> {
     let Trail { current_index, entries } = trail(tab).await.ok()?;
-    Some(clipped(&entries.get(current_index)?.title, MAX_TITLE_CHARS)).filter(|title| !title.is_empty())
+    Some(shown(&*tab.keeper, &entries.get(current_index)?.title, MAX_TITLE_CHARS)).filter(|title| !title.is_empty())
 }
 
 pub async fn whereabouts(tab: &Tab) -> NavigateResult {
     let title = title(tab).await;
-    NavigateResult { url: tab.url(), status: tab.loading.borrow().status, title }
+    NavigateResult { url: tab.shown_url(MAX_URL_CHARS), status: tab.loading.borrow().status, title }
 }
 
 /// Waits for the page that is on its way, if any, and tells whether it got as far as `goal`.

@@ -12,15 +12,19 @@ use url::Url;
 use super::downloads::Downloads;
 use super::guard::Refusals;
 use super::input::Clipboard;
+use super::logins::backstage::Stage;
 use super::queue::Queue;
 use super::report::News;
 use super::roster::{Roster, TabId};
 use super::tab::Serials;
 use super::targets::Attached;
-use super::{Driver, Guard, Keeper, Link, Memory, Setup, Tab, Turn, Viewer, Yield, events, live, quick_read, run, targets};
+use super::{
+    Driver, Guard, Keeper, Link, Memory, Setup, Tab, Turn, Viewer, Yield, dialog, events, live, logins, quick_read, run, targets,
+};
 use crate::cdp::Session;
 use crate::operation::{Failure, Output, PageOptions, Read, Step};
 use crate::port::{Runtime, Signal, unless};
+use crate::vault::Logins;
 
 pub(super) struct Pages {
     pub runtime: Rc<dyn Runtime>,
@@ -52,6 +56,11 @@ pub(super) struct Pages {
     /// One picture at a time, since only the tab in front is drawn promptly.
     pub camera: Rc<Queue>,
     pub cast: live::Cast,
+    /// A person has the pages.
+    pub is_hushed: Cell<bool>,
+    pub unsaved_sites: RefCell<Option<Vec<String>>>,
+    pub stage: RefCell<Stage>,
+    pub stage_door: Rc<Queue>,
     remembered: RefCell<Memory>,
     this: Weak<Self>,
 }
@@ -90,6 +99,10 @@ pub async fn attach(setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
             clipboard: RefCell::default(),
             camera: Rc::default(),
             cast: live::Cast::default(),
+            is_hushed: Cell::default(),
+            unsaved_sites: RefCell::new(memory.unsaved_sites.clone()),
+            stage: RefCell::default(),
+            stage_door: Rc::default(),
             remembered: RefCell::new(memory),
             this: this.clone(),
         }
@@ -114,7 +127,11 @@ impl Pages {
 
     /// Stores what must outlast this connection, if it has changed.
     pub fn remember(&self) {
-        let memory = Memory { tabs: self.roster.borrow().clone(), downloads: self.downloads.records() };
+        let memory = Memory {
+            tabs: self.roster.borrow().clone(),
+            downloads: self.downloads.records(),
+            unsaved_sites: self.unsaved_sites.borrow().clone(),
+        };
         if *self.remembered.borrow() != memory && !self.browser.is_closed() {
             self.remembered.replace(memory.clone());
             self.keeper.remember(memory);
@@ -143,7 +160,10 @@ impl Drop for Connected {
 #[async_trait(?Send)]
 impl Driver for Connected {
     async fn run(&self, step: Step, turn: Turn<'_>) -> Result<Yield, Failure> {
-        run::run(&self.0, &step, &turn).await
+        run::run(&self.0, &step, &turn).await.map_err(|failure| {
+            let message = self.0.keeper.mask().apply(&failure.message).into_owned();
+            failure.with_message(message)
+        })
     }
 
     async fn read(&self, read: &Read, url: &Url) -> Result<Output, Failure> {
@@ -160,6 +180,29 @@ impl Driver for Connected {
 
     async fn view(&self, viewer: Viewer<'_>) {
         live::view(&self.0, viewer).await;
+    }
+
+    fn hush(&self, hushed: bool) {
+        let pages = &self.0;
+        if pages.is_hushed.replace(hushed) == hushed {
+            return;
+        }
+        for tab in pages.tabs.borrow().values() {
+            tab.traffic.borrow_mut().is_hushed = hushed;
+            if !hushed {
+                tab.console.borrow_mut().close_the_past();
+                dialog::take_back(pages, tab);
+            }
+        }
+        pages.changed.notify();
+    }
+
+    async fn restore(&self, logins: &Logins) -> Result<(), Failure> {
+        logins::restore(&self.0, logins).await.map_err(|failure| run::named("open", failure))
+    }
+
+    async fn capture(&self) -> Result<Logins, Failure> {
+        logins::capture(&self.0).await
     }
 
     fn renew(&self, generation: u32) {

@@ -27,7 +27,7 @@ pub async fn perform(call: &Call<'_>, part: Part<'_>) -> Result<Done, Failure> {
             call.begin()?;
             match download_id {
                 Some(download_id) => return downloads::fetch(pages, download_id).await.map(Done::File),
-                None => Outcome::Downloads(pages.downloads.list()),
+                None => Outcome::Downloads(pages.downloads.list(&pages.keeper.mask())),
             }
         }
         _ => {

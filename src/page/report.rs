@@ -10,7 +10,7 @@ use super::pages::Pages;
 use super::roster::TabId;
 use super::run::{Call, Part};
 use super::tabs::MAX_SHOWN_URL_CHARS;
-use super::{Tab, clipped, inside, perform};
+use super::{Tab, inside, perform};
 use crate::operation::action::{Outcome, PageEvent, TabAction, Tabs};
 use crate::operation::{Action, Effect, Report};
 use crate::port::{Millis, unless};
@@ -77,10 +77,10 @@ impl News {
         self.0.replace(others);
         let event = |item| match item {
             Item::Event(_, event) => Some(event),
-            Item::Download(index) => pages.downloads.summary(index).map(PageEvent::Download),
+            Item::Download(index) => pages.downloads.summary(index, &pages.keeper.mask()).map(PageEvent::Download),
             Item::Popup(id) => pages.tab(id).map(|tab| PageEvent::Popup {
                 tab_id: id.to_string(),
-                url: clipped(&tab.url(), MAX_SHOWN_URL_CHARS),
+                url: tab.shown_url(MAX_SHOWN_URL_CHARS),
                 selected: pages.roster.borrow().selected() == Some(id),
             }),
         };
@@ -103,7 +103,8 @@ impl Mark {
     fn surprise(&self) -> Option<PageEvent> {
         let (url, status) = (self.tab.url(), self.tab.loading.borrow().status);
         let is_error = self.tab.document() != self.document && status.is_some_and(|status| status >= 400);
-        (url != self.url || is_error).then(|| PageEvent::Navigated { url: clipped(&url, MAX_SHOWN_URL_CHARS), status })
+        (url != self.url || is_error)
+            .then(|| PageEvent::Navigated { url: self.tab.shown_url(MAX_SHOWN_URL_CHARS), status })
     }
 }
 
@@ -142,7 +143,7 @@ pub async fn compose(call: &Call<'_>, part: Part<'_>, outcome: Outcome) -> Repor
     let mut events: Vec<_> =
         marks.last().filter(|mark| !is_popup(mark.tab.id)).and_then(Mark::surprise).into_iter().collect();
     events.extend(pages.news.take(pages, &marks));
-    events.extend(marks.iter().filter_map(|mark| Some(mark.tab.dialog.borrow().as_ref()?.event(None))));
+    events.extend(marks.iter().filter_map(|mark| Some(mark.tab.dialog.borrow().as_ref()?.event(&*pages.keeper, None))));
     events.extend(call.is_busy.get().then_some(PageEvent::Busy));
     let changes = call.observes.then(|| events.iter().map(PageEvent::line).chain(seen).collect::<Vec<_>>().join("\n"));
     Report { outcome, events, changes }

@@ -6,17 +6,17 @@ use std::rc::Rc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::console::Console;
 use super::dialog::OpenDialog;
 use super::frames::Frames;
 use super::loading::Loading;
-use super::logs::Log;
 use super::pages::Pages;
 use super::queue::Queue;
 use super::roster::TabId;
 use super::traffic::Traffic;
-use super::{Frame, Request, World, inside, world};
+use super::{Frame, Keeper, Request, World, inside, shown, world};
 use crate::cdp::{Error, Session};
-use crate::operation::action::ConsoleEntry;
+
 use crate::port::{Millis, Runtime, Signal};
 
 pub struct Tab {
@@ -33,8 +33,10 @@ pub struct Tab {
     pub(super) tree: RefCell<Frames>,
     pub(super) loading: RefCell<Loading>,
     pub(super) traffic: RefCell<Traffic>,
-    pub(super) console: RefCell<Log<ConsoleEntry>>,
+    pub(super) console: RefCell<Console>,
     pub(super) dialog: RefCell<Option<OpenDialog>>,
+    /// Its current document has opened one.
+    pub(super) has_had_dialog: Cell<bool>,
     /// The caller is taking the tab away from its document, whose dialogs no longer matter.
     pub(super) leaving: Cell<bool>,
     /// A popup that has not shown a document of its own.
@@ -43,6 +45,7 @@ pub struct Tab {
     pub(super) expecting: RefCell<Option<Expected>>,
     pub(super) chooser: Cell<Option<(String, i64)>>,
     pub(super) drag: Cell<Option<Value>>,
+    pub(super) keeper: Rc<dyn Keeper>,
     runtime: Rc<dyn Runtime>,
     changed: Rc<Signal>,
     world_name: String,
@@ -103,7 +106,9 @@ impl Tab {
             traffic: RefCell::default(),
             console: RefCell::default(),
             dialog: RefCell::default(),
+            has_had_dialog: Cell::default(),
             leaving: Cell::default(),
+            keeper: pages.keeper.clone(),
             is_blank_popup: Cell::default(),
             expecting: RefCell::default(),
             chooser: Cell::default(),
@@ -129,6 +134,11 @@ impl Tab {
 
     pub fn url(&self) -> String {
         self.tree.borrow().main.url.clone()
+    }
+
+    /// The URL as an agent may see it.
+    pub(super) fn shown_url(&self, max: usize) -> String {
+        shown(&*self.keeper, &self.tree.borrow().main.url, max)
     }
 
     pub fn document(&self) -> u32 {

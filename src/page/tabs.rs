@@ -9,7 +9,7 @@ use serde_json::json;
 use super::pages::Pages;
 use super::roster::{MAX_TABS, TabId};
 use super::tab::Life;
-use super::{Tab, clipped, navigate, targets};
+use super::{Tab, navigate, targets};
 use crate::operation::action::{PageEvent, TabSummary, TabsResult};
 use crate::operation::{Failure, Obstacle, Recovery};
 
@@ -100,7 +100,7 @@ pub async fn list(pages: &Pages) -> TabsResult {
     let summaries = tabs.iter().map(async |tab| TabSummary {
         title: navigate::title(tab).await.unwrap_or_default(),
         tab_id: tab.id.to_string(),
-        url: clipped(&tab.url(), MAX_SHOWN_URL_CHARS),
+        url: tab.shown_url(MAX_SHOWN_URL_CHARS),
         selected: pages.roster.borrow().selected() == Some(tab.id),
         crashed: tab.life.get() == Life::Crashed,
     });

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::frames::FrameTree;
+use super::logins::backstage;
 use super::pages::Pages;
 use super::roster::MAX_TABS;
 use super::tab::{Expected, Life};
@@ -97,6 +98,11 @@ pub fn attached(pages: &Pages, event: &Event<'_>, parent: Option<&Attached>) -> 
         return None;
     }
     let session = pages.browser.with_id(session_id);
+    let is_tab = target.opener_id.is_some() || pages.roster.borrow().find(&target.target_id).is_some();
+    if parent.is_none() && !is_tab && backstage::is_marked(&target.url) {
+        backstage::attached(pages, session, &target.target_id);
+        return None;
+    }
     let tab = match target.r#type.as_str() {
         "page" => Some(seat(pages, &session, &target)?),
         _ => parent.and_then(|parent| parent.tab.clone()),
@@ -120,6 +126,10 @@ pub fn attached(pages: &Pages, event: &Event<'_>, parent: Option<&Attached>) -> 
             .tell("Network.enable", json!({"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}));
         if has_frames {
             prepare_frames(pages, tab, &session, &target);
+        }
+        if tab.is_inherited {
+            // Chromium would replay what was logged before, perhaps while a person had the page.
+            session.tell("Runtime.discardConsoleEntries", json!({}));
         }
         session.tell("Runtime.enable", json!({}));
     }
@@ -149,6 +159,7 @@ fn seat(pages: &Pages, session: &Session, target: &TargetInfo) -> Option<Rc<Tab>
     let id = known.unwrap_or_else(|| pages.roster.borrow_mut().add(&target.target_id));
     let tab = Rc::new(Tab::new(pages, id, session.clone(), &target.target_id, &target.url));
     pages.tabs.borrow_mut().insert(id, tab.clone());
+    tab.traffic.borrow_mut().is_hushed = pages.is_hushed.get();
     if pages.is_surveyed.get() {
         if target.opener_id.is_some() || pages.opening.get() == 0 {
             welcome_popup(pages, &tab, target);
@@ -168,7 +179,7 @@ fn welcome_popup(pages: &Pages, popup: &Tab, target: &TargetInfo) {
         popup.loading.borrow_mut().requested(pages.runtime.now());
         popup.is_blank_popup.set(true);
     }
-    if pages.options.popups != Some(Popups::Report) {
+    if pages.options.popups != Some(Popups::Report) || pages.is_hushed.get() {
         pages.roster.borrow_mut().select(popup.id);
     }
     pages.news.tell_of_popup(popup.id);

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::clipped;
 use super::logs::Log;
+use super::{Keeper, clipped, shown};
 use crate::operation::action::NetworkEntry;
 use crate::port::Millis;
 
@@ -34,7 +34,7 @@ impl Request {
 struct Flight {
     id: String,
     loader_id: String,
-    entry: u64,
+    entry: Option<u64>,
     request: Request,
 }
 
@@ -43,18 +43,27 @@ pub struct Traffic {
     flights: VecDeque<Flight>,
     last_ended: Millis,
     pub log: Log<NetworkEntry>,
+    /// Nothing is logged meanwhile.
+    pub is_hushed: bool,
+    /// Whether the latest request for a document was one that cannot safely be made again.
+    pub last_document_was_posted: bool,
 }
 
 impl Traffic {
-    pub fn start(&mut self, id: &str, loader_id: &str, method: &str, mut request: Request) {
-        request.url = clipped(&request.url, MAX_LOGGED_URL_CHARS);
-        let entry = self.log.push(NetworkEntry {
-            method: clipped(method, 20),
-            url: request.url.clone(),
-            status: None,
-            r#type: request.kind.to_ascii_lowercase(),
-            failure: None,
+    pub fn start(&mut self, keeper: &dyn Keeper, id: &str, loader_id: &str, method: &str, mut request: Request) {
+        let entry = (!self.is_hushed).then(|| {
+            self.log.push(NetworkEntry {
+                method: shown(keeper, method, 20),
+                url: shown(keeper, &request.url, MAX_LOGGED_URL_CHARS),
+                status: None,
+                r#type: request.kind.to_ascii_lowercase(),
+                failure: None,
+            })
         });
+        if request.kind == "Document" {
+            self.last_document_was_posted = method != "GET";
+        }
+        request.url = clipped(&request.url, MAX_LOGGED_URL_CHARS);
         if self.flights.len() == MAX_IN_FLIGHT {
             self.flights.pop_front();
         }
@@ -89,12 +98,6 @@ impl Traffic {
 
     pub fn forget_frame(&mut self, frame_id: &str) {
         self.flights.retain(|flight| flight.request.frame_id != frame_id);
-    }
-
-    /// Whether the latest request for `url` was one that cannot safely be made again.
-    pub fn was_sent_with_body(&self, url: &str) -> bool {
-        let url = clipped(url, MAX_LOGGED_URL_CHARS);
-        self.log.newest_first().find(|entry| entry.url == url).is_some_and(|entry| entry.method != "GET")
     }
 
     pub fn in_flight(&self) -> impl Iterator<Item = &Request> {

@@ -1,7 +1,9 @@
 //! Waiting for the page to show something.
 
+use super::tabs::MAX_SHOWN_URL_CHARS;
 use super::{Cx, inside, run};
 use crate::operation::action::Wait;
+use crate::operation::bounds::MAX_URL_CHARS;
 use crate::operation::{Cause, Failure, Recovery};
 use crate::port::Millis;
 
@@ -37,7 +39,9 @@ pub async fn wait(cx: &Cx<'_>, wait: &Wait, timeout_ms: Millis) -> Result<(), Fa
 async fn unmet(cx: &Cx<'_>, wait: &Wait) -> Result<Option<String>, Failure> {
     let tab = cx.tab;
     Ok(Some(match wait {
-        Wait { url: Some(part), .. } if !tab.url().contains(part.trim()) => format!("the URL is still {}", tab.url()),
+        Wait { url: Some(part), .. } if !tab.shown_url(MAX_URL_CHARS).contains(part.trim()) => {
+            format!("the URL is still {}", tab.shown_url(MAX_SHOWN_URL_CHARS))
+        }
         Wait { network_idle: Some(true), .. } if cx.runtime.now() < tab.traffic.borrow().idle_at() => {
             "the network is not idle".into()
         }

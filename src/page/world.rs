@@ -98,7 +98,7 @@ impl World {
         args: Vec<Arg>,
     ) -> impl Future<Output = Result<T, Error>> + use<T> {
         let remote = self.invoke::<T>(function, args, None);
-        async { remote.await?.value.map_or_else(|| T::deserialize(Value::Null).map_err(|_| Error::Malformed), Ok) }
+        async { remote.await?.into_value() }
     }
 
     pub(super) fn hold(
@@ -128,12 +128,27 @@ impl World {
             None => params["executionContextId"] = self.context_id.into(),
         }
         let reply = self.session.send::<Evaluated<T>>("Runtime.callFunctionOn", params);
-        async {
-            let Evaluated { result, exception_details } = reply.await?;
-            let Some(Thrown { exception }) = exception_details else { return Ok(result) };
-            let description = exception.and_then(|exception| exception.description).unwrap_or_default();
-            Err(Error::Threw { message: clipped(description.lines().next().unwrap_or_default(), 200) })
-        }
+        async { reply.await?.into_result() }
+    }
+}
+
+/// Runs a script in a page's own world, awaits it, and gives its value.
+pub async fn evaluate<T: DeserializeOwned>(session: &Session, script: &str) -> Result<T, Error> {
+    let params = json!({"expression": script, "awaitPromise": true, "returnByValue": true});
+    session.send::<Evaluated<T>>("Runtime.evaluate", params).await?.into_result()?.into_value()
+}
+
+impl<T> Evaluated<T> {
+    fn into_result(self) -> Result<Remote<T>, Error> {
+        let Some(Thrown { exception }) = self.exception_details else { return Ok(self.result) };
+        let description = exception.and_then(|exception| exception.description).unwrap_or_default();
+        Err(Error::Threw { message: clipped(description.lines().next().unwrap_or_default(), 200) })
+    }
+}
+
+impl<T: DeserializeOwned> Remote<T> {
+    fn into_value(self) -> Result<T, Error> {
+        self.value.map_or_else(|| T::deserialize(Value::Null).map_err(|_| Error::Malformed), Ok)
     }
 }
 

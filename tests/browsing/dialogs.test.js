@@ -88,7 +88,7 @@ for (const dialogs of ['ask', 'auto']) {
 
 test("a popup's dialog, which stops its opener too, is named", async () => {
   await using lease = await open(
-    `<button onclick="open('${site.page(asking(`confirm('Allow?')`))}')">Open</button>`,
+    `<button onclick="window.open('${site.page(asking(`confirm('Allow?')`))}')">Open</button>`,
     ASK,
   );
   await click(lease, 'button');

@@ -69,8 +69,15 @@ for (const provider of ['onbox', 'bare', 'binding', 'browser-run']) {
       assert.deepEqual(canary.requests, []);
     });
 
+    test('a link opened in the background is guarded too', async () => {
+      await using lease = await stack.agent().open(site.page(`<a href="${canary.origin}/background">Away</a>`));
+      const result = await click(lease, 'a', { modifiers: ['Control'] });
+      assert.deepEqual(canary.requests, []);
+      assert.ok(eventOf(result, 'navigationFailed'), JSON.stringify(result));
+    });
+
     test("a lease sees nothing of another's tabs or requests", async () => {
-      const opener = (text) => site.page(`<button onclick="open('${site.page(text)}')">Open</button>`);
+      const opener = (text) => site.page(`<button onclick="window.open('${site.page(text)}')">Open</button>`);
       await using one = await stack.agent().open(opener('Ours'));
       await using other = await stack.agent().open(opener('Theirs'));
       const [ours, theirs] = await Promise.all([click(one, 'button'), click(other, 'button')]);

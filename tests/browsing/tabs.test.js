@@ -68,7 +68,7 @@ test('when asked, a popup is only told of, however it was opened', async () => {
 
 test('a lease has eight tabs at most, and a page that asks for more still works', async () => {
   const ninth = site.page('Ninth');
-  await using lease = await open(`<button onclick="open('${ninth}'); this.after('Tried')">More</button>`);
+  await using lease = await open(`<button onclick="window.open('${ninth}'); this.after('Tried')">More</button>`);
   for (let count = 1; count < 8; count++) await lease.call({ kind: 'tabs', action: 'open' });
   assert.equal((await lease.fails({ kind: 'tabs', action: 'open' })).reason, 'too_many_tabs');
   const result = await click(lease, 'button', { tabId: 't1' });

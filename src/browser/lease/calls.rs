@@ -75,8 +75,7 @@ impl Runner {
         let hand = Hand { member_id: None, may_drive, own_steps: agent_steps, other_steps: member_steps, on_start };
         let mut yielded = self.drive(step, deadline, hand).await?;
         if let (Yield::Report(report), true, Some(handback)) = (&mut yielded, awaits_handback, &self.lease().handback) {
-            report.changes =
-                Some([handback.line()].into_iter().chain(report.changes.take()).collect::<Vec<_>>().join("\n"));
+            report.tell_of(handback.clone());
         }
         Ok(yielded)
     }

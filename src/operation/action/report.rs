@@ -7,6 +7,7 @@ use super::{
     DownloadSummary, DownloadsResult, InspectResult, LogEntry, LogsResult, NavigateResult, ReadResult, SnapshotResult,
     TabSummary, TabsResult,
 };
+use crate::operation::Handback;
 use crate::operation::parse::{Fields, fields_of};
 
 /// What a step did.
@@ -43,6 +44,13 @@ impl Report {
         }
         fields.extend(self.changes.clone().map(|changes| ("changes".to_owned(), changes.into())));
         fields
+    }
+
+    /// Puts how a person's turn ended before all else.
+    pub fn tell_of(&mut self, handback: Handback) {
+        let event = PageEvent::Handback(handback);
+        self.changes = self.changes.take().map(|changes| format!("{}\n{changes}", event.line()));
+        self.events.insert(0, event);
     }
 
     /// The compact form that a model reads. A result that may end with a cursor comes last.
@@ -131,6 +139,7 @@ pub enum PageEvent {
         selected: Option<String>,
     },
     Download(DownloadSummary),
+    Handback(Handback),
     /// The call's wait ended before the page's work did.
     Busy,
 }
@@ -155,6 +164,7 @@ impl PageEvent {
             }
             Self::TabClosed { tab_id, .. } => format!("Tab {tab_id} closed."),
             Self::Download(download) => format!("Download {}", download.line()),
+            Self::Handback(handback) => handback.line(),
             Self::Busy => "The page is still busy.".into(),
         }
     }

@@ -4,6 +4,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use crate::page::clipped;
+use crate::vault::Mask;
 
 const MAX_NAME_CHARS: usize = 120;
 pub const UNKNOWN_TYPE: &str = "application/octet-stream";
@@ -57,13 +58,14 @@ pub fn is_saved(disposition: Option<&str>, essence: Option<&str>, fills_tab: boo
 }
 
 /// The server's name for it, or else the link's, or else the URL's. It is never a path.
-pub fn name(disposition: Option<&str>, suggested: &str, url: &str) -> String {
+pub fn name(mask: &Mask, disposition: Option<&str>, suggested: &str, url: &str) -> String {
     let given = disposition.and_then(filename);
     let from_url = Url::parse(url)
         .ok()
         .and_then(|url| Some(percent_decode_str(url.path_segments()?.next_back()?).decode_utf8_lossy().into_owned()));
     let candidates = [given.as_deref(), Some(suggested), from_url.as_deref()];
     let cleaned = candidates.into_iter().flatten().map(|name| {
+        let name = mask.apply(name);
         let last = name.rsplit(['/', '\\']).next().unwrap_or_default().replace(char::is_control, "");
         clipped(last.trim_matches([' ', '.']), MAX_NAME_CHARS)
     });
@@ -90,6 +92,10 @@ fn filename(disposition: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn name(disposition: Option<&str>, suggested: &str, url: &str) -> String {
+        super::name(&Mask::default(), disposition, suggested, url)
+    }
 
     #[test]
     fn only_what_cannot_be_shown_is_saved() {

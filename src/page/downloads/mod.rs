@@ -13,6 +13,7 @@ use super::roster::TabId;
 use super::{Shelved, Tab};
 use crate::operation::action::{DownloadState, DownloadSummary, DownloadsResult, PageEvent};
 use crate::operation::{Failure, File, Obstacle, Recovery};
+use crate::vault::Mask;
 
 /// What `hold.js` calls.
 pub const BINDING: &str = "oysterExpectDownload";
@@ -40,10 +41,10 @@ impl Received {
         self.shelved.is_none() && self.failure.is_none()
     }
 
-    fn summary(&self, index: usize) -> DownloadSummary {
+    fn summary(&self, index: usize, mask: &Mask) -> DownloadSummary {
         DownloadSummary {
             download_id: id_of(index),
-            name: self.name.clone(),
+            name: mask.apply(&self.name).into(),
             bytes: self.shelved.as_ref().map_or(0, |shelved| shelved.bytes),
             state: match (&self.shelved, &self.failure) {
                 (Some(_), _) => DownloadState::Completed,
@@ -87,12 +88,12 @@ impl Downloads {
         self.0.borrow().iter().position(|record| record.holds_tab && record.tab == Some(tab)).map(id_of)
     }
 
-    pub fn summary(&self, index: usize) -> Option<DownloadSummary> {
-        self.0.borrow().get(index).map(|record| record.summary(index))
+    pub fn summary(&self, index: usize, mask: &Mask) -> Option<DownloadSummary> {
+        self.0.borrow().get(index).map(|record| record.summary(index, mask))
     }
 
-    pub fn list(&self) -> DownloadsResult {
-        DownloadsResult { downloads: (0..self.count()).filter_map(|index| self.summary(index)).collect() }
+    pub fn list(&self, mask: &Mask) -> DownloadsResult {
+        DownloadsResult { downloads: (0..self.count()).filter_map(|index| self.summary(index, mask)).collect() }
     }
 
     /// Gives the new download's index, or `None` if it is past a bound.
@@ -138,7 +139,9 @@ pub async fn fetch(pages: &Pages, download_id: &str) -> Result<File, Failure> {
     };
     let ended = || pages.downloads.0.borrow().get(index).filter(|record| !record.is_in_progress()).cloned();
     match pages.changed.until(ended).await {
-        Received { shelved: Some(shelved), .. } => pages.keeper.unshelve(&shelved.file_id),
+        Received { shelved: Some(shelved), name, .. } => {
+            Ok(File { name: pages.keeper.mask().apply(&name).into(), ..pages.keeper.unshelve(&shelved.file_id)? })
+        }
         Received { failure, .. } => Err(failed(&format!("The download failed. {}", failure.unwrap_or_default()))),
     }
 }

@@ -17,7 +17,7 @@ use crate::page::guard::{self, Paused};
 use crate::page::pages::Pages;
 use crate::page::tab::Expected;
 use crate::page::targets::Attached;
-use crate::page::{Arg, Tab, clipped, tabs};
+use crate::page::{Arg, Tab, shown, tabs};
 use crate::port::{Millis, Runtime, unless};
 
 const STALL_MS: Millis = 60_000;
@@ -32,7 +32,7 @@ pub fn asked_for(tab: &Tab, event: &Event<'_>) -> Option<()> {
         payload: String,
     }
     let Called { payload, .. } = event.params().filter(|called: &Called| called.name == BINDING)?;
-    tab.expecting.replace(Some(Expected::Download { name: clipped(&payload, 200) }));
+    tab.expecting.replace(Some(Expected::Download { name: shown(&*tab.keeper, &payload, 200) }));
     Some(())
 }
 
@@ -49,7 +49,7 @@ pub fn take_response(pages: &Pages, from: &Attached, paused: &Paused) -> bool {
     if !is_link && !kind::is_saved(disposition, content_type.as_deref(), holds_tab) {
         return false;
     }
-    let name = kind::name(disposition, &take_expected_name(&tab), &paused.request.url);
+    let name = kind::name(&pages.keeper.mask(), disposition, &take_expected_name(&tab), &paused.request.url);
     let Some(index) = pages.downloads.begin(pages, &tab, &name, holds_tab) else {
         guard::fail(&from.session, paused, "Aborted");
         return true;
@@ -98,12 +98,12 @@ pub fn began_in_browser(pages: &Pages, event: &Event<'_>) -> Option<()> {
     let Began { frame_id, mut url, suggested_filename } = event.params()?;
     let tab = pages.find_tab(|tab| tab.tree.borrow().get(&frame_id).is_some())?;
     take_expected_name(&tab);
-    let name = kind::name(None, &suggested_filename, "");
+    let name = kind::name(&pages.keeper.mask(), None, &suggested_filename, "");
     let index = pages.downloads.begin(pages, &tab, &name, false)?;
     if url.len() > MAX_URL_CHARS {
         url.clear();
     }
-    let is_repeatable = !tab.traffic.borrow().was_sent_with_body(&url);
+    let is_repeatable = !url.starts_with("http") || !tab.traffic.borrow().last_document_was_posted;
     pages.spawn(async move |pages| {
         let outcome = match is_repeatable {
             true => from_page(pages, &tab, &frame_id, url, name).await,

@@ -8,7 +8,7 @@ use crate::page::loading::Course;
 use crate::page::pages::Pages;
 use crate::page::tab::Expected;
 use crate::page::targets::{self, Attached};
-use crate::page::{Frame, Tab, World};
+use crate::page::{Frame, Tab, World, logins};
 
 /// The fields of every event about one frame.
 #[derive(Default, Deserialize)]
@@ -123,7 +123,12 @@ fn committed(pages: &Pages, tab: &Tab, from: &Attached, event: &Event<'_>) -> Op
         // The document may be in a new process, which must be told of our world's own policy.
         from.session.tell("Page.createIsolatedWorld", tab.world_params(&frame.id));
     }
+    if from.session == tab.session {
+        logins::visited(pages, &frame.url());
+    }
     if frame.id == tab.target_id {
+        tab.console.borrow_mut().close_the_past();
+        tab.has_had_dialog.set(false);
         tab.loading.borrow_mut().committed(&frame.loader_id, restored, pages.runtime.now());
         tab.traffic.borrow_mut().keep_only(&frame.loader_id);
         tab.is_blank_popup.set(false);

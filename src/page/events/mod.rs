@@ -6,14 +6,15 @@ mod network;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::logins::backstage;
 use super::pages::Pages;
 use super::tab::{Expected, Life};
 use super::targets::Attached;
-use super::{Tab, console, dialog, downloads, guard, live, targets};
+use super::{Tab, dialog, downloads, guard, live, targets};
 use crate::cdp::Event;
 
 pub fn handle(pages: &Pages, event: &Event<'_>) {
-    if route(pages, event).is_some() {
+    if !backstage::handle(pages, event) && route(pages, event).is_some() {
         pages.changed.notify();
     }
 }
@@ -52,8 +53,7 @@ fn in_tab(pages: &Pages, tab: &Tab, from: &Attached, event: &Event<'_>) -> Optio
     }
     match event.method {
         method if method.starts_with("Network.") => return network::handle(pages, tab, event),
-        "Runtime.consoleAPICalled" => drop(tab.console.borrow_mut().push(console::message(event)?)),
-        "Runtime.exceptionThrown" => drop(tab.console.borrow_mut().push(console::exception(event)?)),
+        "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" => return tab.console.borrow_mut().hear(pages, event),
         "Runtime.bindingCalled" => return downloads::asked_for(tab, event),
         "Page.javascriptDialogOpening" => return dialog::opened(pages, tab, event),
         "Page.javascriptDialogClosed" => return dialog::closed(tab, event),

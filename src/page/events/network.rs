@@ -8,7 +8,7 @@ use crate::cdp::Event;
 use crate::page::guard::Refusal;
 use crate::page::loading::Course;
 use crate::page::pages::Pages;
-use crate::page::{Request, Tab, navigate};
+use crate::page::{Request, Tab, navigate, shown};
 
 /// The fields of every event about one request.
 #[derive(Default, Deserialize)]
@@ -64,11 +64,11 @@ pub fn handle(pages: &Pages, tab: &Tab, event: &Event<'_>) -> Option<()> {
             if r#type == "Document" && frame_id == tab.target_id {
                 loading.started(loader_id, Course::NewDocument);
             }
-            traffic.start(request_id, loader_id, &method, request);
+            traffic.start(&*pages.keeper, request_id, loader_id, &method, request);
         }
         "webSocketCreated" => {
             let AboutRequest { request_id, url, .. } = about()?;
-            traffic.start(request_id, "", "GET", request("WebSocket", url, ""));
+            traffic.start(&*pages.keeper, request_id, "", "GET", request("WebSocket", url, ""));
         }
         "responseReceived" | "webSocketHandshakeResponseReceived" => {
             let AboutRequest { request_id, response, .. } = about()?;
@@ -83,7 +83,7 @@ pub fn handle(pages: &Pages, tab: &Tab, event: &Event<'_>) -> Option<()> {
             let error = match (&refusal, blocked_reason) {
                 (Some(refusal), _) => refusal.for_log(),
                 (None, Some(reason)) if error_text.is_empty() => format!("blocked by the browser: {reason}"),
-                _ => crate::page::clipped(&error_text, 200),
+                _ => shown(&*pages.keeper, &error_text, 200),
             };
             if loading.is_pending(request_id) {
                 // Any other failure goes on to commit an error page.
