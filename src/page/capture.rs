@@ -90,7 +90,8 @@ pub async fn pdf(cx: &Cx<'_>) -> Result<File, Failure> {
     }
     let params = json!({"transferMode": "ReturnAsStream", "printBackground": true, "preferCSSPageSize": true});
     let Printed { stream } = cx.tab.session.send("Page.printToPDF", params).await?;
-    let bytes = Body::Stream(stream::pieces(cx.tab.session.clone(), stream)).collect(MAX_PDF_BYTES).await;
+    let bytes =
+        cx.pages.keeper.gather(Body::Stream(stream::pieces(cx.tab.session.clone(), stream)), MAX_PDF_BYTES).await;
     let bytes = bytes.map_err(|failure| match failure.cause {
         Cause::InvalidInput { too_large: true } => too_large("pdf", MAX_PDF_BYTES, "Use `read` for the page's text."),
         _ => failure,

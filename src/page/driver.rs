@@ -9,7 +9,7 @@ use url::Url;
 use super::Viewer;
 use super::downloads::Received;
 use super::roster::Roster;
-use crate::operation::{Failure, File, Output, PageOptions, Read, Report, Slug, Step};
+use crate::operation::{Body, Failure, File, Output, PageOptions, Read, Report, Slug, Step};
 use crate::port::{Millis, Runtime, Socket};
 use crate::vault::{Logins, Mask};
 
@@ -24,6 +24,8 @@ pub trait Driver {
     async fn ping(&self) -> bool;
     /// Ends when the socket does.
     async fn lost(&self);
+    /// The selected tab's whole URL, unmasked, and so never for an agent.
+    fn address(&self) -> Option<String>;
     /// Makes every ref stale and forgets the last look, because someone else has had the pages.
     fn renew(&self, generation: u32);
     /// Shows the pages to a viewer, and obeys it while it has control. Ends when the viewer's messages do.
@@ -91,9 +93,11 @@ pub trait Keeper {
     async fn shelve(&self, file: File) -> Result<Shelved, Failure>;
     /// A file that was shelved, or that the caller uploaded.
     fn unshelve(&self, file_id: &str) -> Result<File, Failure>;
+    /// [`Body::collect`], drawing on the memory that all leases share.
+    async fn gather(&self, body: Body, max: usize) -> Result<Vec<u8>, Failure>;
     /// What to type for a secret, if the frame at `frame_url` is on one of its hosts. It is masked from now on.
     async fn secret(&self, name: &Slug, frame_url: &str) -> Result<String, Failure>;
-    /// Masks a value from now on. One that extends the last, as typing does, replaces it. It writes to storage.
+    /// Masks a value from now on, unless it is very short. It writes to storage.
     fn conceal(&self, value: &str);
     /// Hides every secret that this lease has met. It is the same `Rc` until there is another.
     fn mask(&self) -> Rc<Mask>;

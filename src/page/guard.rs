@@ -5,15 +5,17 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 use url::Url;
 
 use super::pages::Pages;
-use super::targets::Attached;
-use super::{Guard, clipped, downloads, tabs};
-use crate::cdp::{Event, Session};
+
+use super::{Guard, Tab, clipped, downloads, tabs};
+use crate::cdp::{Event, Reply, Session};
 use crate::egress::{Endpoint, Host};
 use crate::operation::action::PageEvent;
 use crate::operation::{Cause, Failure, UrlDenial};
@@ -34,6 +36,7 @@ pub const NOWHERE: &str = "https://nowhere.invalid/";
 pub struct Paused {
     pub request_id: String,
     pub network_id: Option<String>,
+    #[serde(default)]
     pub frame_id: String,
     pub request: Address,
     resource_type: String,
@@ -60,9 +63,17 @@ impl Paused {
     }
 }
 
-pub fn intercept(pages: &Pages, session: &Session, has_frames: bool) {
+/// Holds every request of a browser that is ours alone. Only this catches the first ones of a sandboxed frame, or of a
+/// link opened in the background, which Chromium sends before their targets can be attached to.
+pub fn intercept_browser(pages: &Pages) -> Option<Reply<IgnoredAny>> {
+    (pages.guard == Guard::Intercept && pages.context.is_none()).then(|| pages.browser.call("Fetch.enable", json!({})))
+}
+
+pub fn intercept(pages: &Pages, session: &Session, has_frames: bool, is_inherited: bool) {
     let mut patterns = Vec::new();
-    if pages.guard == Guard::Intercept {
+    // The browser's own interception misses a document that is older than it.
+
+    if pages.guard == Guard::Intercept && (pages.context.is_some() || is_inherited) {
         patterns.push(json!({"urlPattern": "*"}));
     }
     if has_frames {
@@ -74,72 +85,90 @@ pub fn intercept(pages: &Pages, session: &Session, has_frames: bool) {
     }
 }
 
-pub fn paused(pages: &Pages, from: &Attached, event: &Event<'_>) -> Option<()> {
+pub fn paused(pages: &Pages, session: &Session, event: &Event<'_>) -> Option<()> {
     let mut paused: Paused = event.params()?;
     if paused.request.url == NOWHERE {
-        fail(&from.session, &paused, "Aborted");
+        fail(session, &paused, "Aborted");
     } else if paused.response_error_reason.is_some() {
         match pages.refusals.of(&paused.request.url, pages.runtime.now()) {
-            Some(Refusal::Denied(failure)) => deny(pages, from, &paused, failure),
-            _ => release(&from.session, &paused),
+            Some(Refusal::Denied(failure)) => deny(pages, session, &paused, failure),
+            _ => release(session, &paused),
         }
     } else if let Some(status) = paused.response_status_code {
-        if let (Some(tab), Some(id)) = (&from.tab, &paused.network_id) {
+        let tab = pages.tab_with_frame(&paused.frame_id);
+        if let (Some(tab), Some(id)) = (&tab, &paused.network_id) {
             // No later event tells the status of a download, or of an error with no body.
             tab.traffic.borrow_mut().answer(id, status);
-            tab.loading.borrow_mut().answered(id, status);
+            if paused.frame_id == tab.target_id {
+                tab.loading.borrow_mut().answered(id, status);
+            }
         }
-        if !downloads::take_response(pages, from, &paused) {
-            release(&from.session, &paused);
+        if !tab.is_some_and(|tab| downloads::take_response(pages, tab, session, &paused)) {
+            release(session, &paused);
         }
     } else if pages.refusals.held.get() >= MAX_HELD {
-        fail(&from.session, &paused, "Failed");
+        fail(session, &paused, "Failed");
     } else {
         // As on the wire, only the origin is judged.
         match Url::parse(&paused.request.url) {
-            Ok(url) if LOCAL_SCHEMES.contains(&url.scheme()) => release(&from.session, &paused),
+            Ok(url) if LOCAL_SCHEMES.contains(&url.scheme()) => release(session, &paused),
             url => {
                 paused.request.url =
                     clipped(&url.map(|url| url.origin().ascii_serialization()).unwrap_or_default(), 300);
-                judge(pages, from.clone(), paused);
+                judge(pages, session.clone(), paused);
             }
         }
     }
     Some(())
 }
 
-fn judge(pages: &Pages, from: Attached, paused: Paused) {
+fn judge(pages: &Pages, session: Session, paused: Paused) {
     pages.refusals.held.update(|held| held + 1);
     pages.spawn(async move |pages| {
         let verdict = pages.keeper.admit(&paused.request.url).await;
         pages.refusals.held.update(|held| held - 1);
         match verdict {
-            Ok(_) => release(&from.session, &paused),
+            Ok(_) => release(&session, &paused),
             Err(failure) => {
                 if let Some(endpoint) = endpoint_of(&paused.request.url) {
                     pages.refusals.push(endpoint, Refusal::Denied(failure.clone()), pages.runtime.now());
                 }
-                deny(pages, &from, &paused, failure);
+                deny(pages, &session, &paused, failure);
             }
         }
     });
 }
 
-fn deny(pages: &Pages, from: &Attached, paused: &Paused, failure: Failure) {
-    let navigating =
-        from.tab.as_ref().filter(|tab| paused.resource_type == "Document" && paused.frame_id == tab.target_id);
-    let Some(tab) = navigating else { return fail(&from.session, paused, "BlockedByClient") };
+fn deny(pages: &Pages, session: &Session, paused: &Paused, failure: Failure) {
+    let navigating = pages.find_tab(|tab| paused.resource_type == "Document" && paused.frame_id == tab.target_id);
+    let Some(tab) = navigating else { return fail(session, paused, "BlockedByClient") };
     // Cancelled, so that the tab keeps its page and shows no error page.
-    fail(&from.session, paused, "Aborted");
+    fail(session, paused, "Aborted");
     tab.expecting.take();
     if tab.is_blank_popup.get() {
-        pages
-            .news
-            .tell_anyone(PageEvent::NavigationFailed { message: pages.keeper.mask().apply(&failure.message).into() });
-        tabs::discard(pages, tab);
+        refuse_popup(pages, &tab, &failure);
     } else {
         tab.loading.borrow_mut().failure = Some(failure);
     }
+}
+
+/// Judges a popup that reached its first page before we could watch it, and closes it unread if that is forbidden.
+pub fn vet_popup(pages: &Pages, popup: Rc<Tab>) {
+    pages.spawn(async move |pages| {
+        let origin =
+            Url::parse(&popup.url()).ok().filter(|url| url.scheme().starts_with("http")).map(|url| url.origin());
+        if let Some(origin) = origin
+            && let Err(failure) = pages.keeper.admit(&origin.ascii_serialization()).await
+        {
+            refuse_popup(pages, &popup, &failure);
+        }
+        popup.is_blank_popup.set(false);
+    });
+}
+
+fn refuse_popup(pages: &Pages, popup: &Tab, failure: &Failure) {
+    pages.news.tell_anyone(PageEvent::NavigationFailed { message: pages.keeper.mask().apply(&failure.message).into() });
+    tabs::discard(pages, popup);
 }
 
 fn release(session: &Session, paused: &Paused) {

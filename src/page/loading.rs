@@ -1,5 +1,7 @@
 //! Where a tab's main frame is in going from one document to the next.
 
+use std::collections::VecDeque;
+
 use crate::operation::Failure;
 use crate::operation::action::WaitUntil;
 use crate::port::Millis;
@@ -10,11 +12,16 @@ const LOAD_GRACE_MS: Millis = 2_000;
 const PARSE_GRACE_MS: Millis = 10_000;
 /// A navigation that a page asks for may come to nothing, and then Chromium says no more of it.
 const START_GRACE_MS: Millis = 1_000;
+const KNOWN_LOADERS: usize = 8;
 
 #[derive(Default)]
 pub struct Loading {
     pending: Option<Pending>,
     stage: Stage,
+    /// The latest response for the main frame: its loader and its status.
+    answer: Option<(String, u16)>,
+    /// Of the latest few documents.
+    loader_ids: VecDeque<String>,
     /// The HTTP status of the current document.
     pub status: Option<u16>,
     /// Whether a step has waited for the current document, so that the next need not.
@@ -25,14 +32,14 @@ pub struct Loading {
 
 enum Pending {
     Requested { at: Millis },
-    Started { loader_id: String, course: Course, status: Option<u16> },
+    Started { loader_id: String, course: Course },
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Course {
     SameDocument,
-    /// It may come from the back-forward cache, which stops loading before it commits.
-    History,
+    /// Chromium may say that loading has stopped before it commits, as for the back-forward cache or a new tab.
+    Certain,
     NewDocument,
 }
 
@@ -67,26 +74,30 @@ impl Loading {
 
     pub fn started(&mut self, loader_id: &str, course: Course) {
         if !self.is_pending(loader_id) {
-            self.pending = Some(Pending::Started { loader_id: loader_id.into(), course, status: None });
+            self.pending = Some(Pending::Started { loader_id: loader_id.into(), course });
             self.failure = None;
         }
     }
 
-    pub fn answered(&mut self, id: &str, code: u16) {
-        if let Some(Pending::Started { loader_id, status, .. }) = &mut self.pending
-            && loader_id == id
-        {
-            *status = Some(code);
+    /// The browser has said that this navigation will commit, whatever was heard of the document before it.
+    pub fn promised(&mut self, id: &str) {
+        if !self.loader_ids.iter().any(|known| known == id) {
+            self.pending = Some(Pending::Started { loader_id: id.into(), course: Course::Certain });
         }
+    }
+
+    pub fn answered(&mut self, loader_id: &str, status: u16) {
+        self.answer = Some((loader_id.into(), status));
     }
 
     /// `restored` is for a document that comes back whole from the back-forward cache.
     pub fn committed(&mut self, loader_id: &str, restored: bool, at: Millis) {
-        self.status = None;
-        let is_ours = restored || self.is_pending(loader_id) || matches!(self.pending, Some(Pending::Requested { .. }));
-        if let Some(Pending::Started { status, .. }) = self.pending.take_if(|_| is_ours) {
-            self.status = status;
+        self.status = self.answer.take_if(|(id, _)| id == loader_id).map(|(_, status)| status);
+        if restored || self.is_pending(loader_id) || matches!(self.pending, Some(Pending::Requested { .. })) {
+            self.pending = None;
         }
+        self.loader_ids.truncate(KNOWN_LOADERS - 1);
+        self.loader_ids.push_front(loader_id.into());
         self.stage = if restored { Stage::Loaded } else { Stage::Committed { at } };
         self.awaited = false;
     }
@@ -111,7 +122,7 @@ impl Loading {
     pub fn stopped(&mut self) {
         self.loaded();
         self.pending
-            .take_if(|pending| matches!(pending, Pending::Started { course, .. } if *course != Course::History));
+            .take_if(|pending| matches!(pending, Pending::Started { course, .. } if *course != Course::Certain));
     }
 
     pub fn cancelled(&mut self) {
@@ -173,6 +184,20 @@ mod tests {
         loading.committed("first", false, 0);
         loading.loaded();
         assert!(loading.is_navigating(0));
+    }
+
+    #[test]
+    fn the_end_of_a_new_tabs_blank_page_does_not_pass_for_an_arrival() {
+        let mut loading = Loading::default();
+        loading.started("page", Course::NewDocument);
+        loading.committed("blank", false, 0);
+        loading.stopped();
+        loading.promised("page");
+        loading.stopped();
+        assert!(loading.is_navigating(0));
+        loading.committed("page", false, 0);
+        loading.promised("page");
+        assert!(!loading.is_navigating(0));
     }
 
     #[test]

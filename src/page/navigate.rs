@@ -19,6 +19,7 @@ pub const MAX_TITLE_CHARS: usize = 300;
 pub const EMPTY_ERROR_PAGE: &str = "net::ERR_HTTP_RESPONSE_CODE_FAILURE";
 /// How long a page that is being left may keep its process to itself.
 const SPIN_MS: Millis = 2_000;
+const DIALOG_LOOP_MS: Millis = 500;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -56,7 +57,7 @@ pub async fn navigate(cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
     }
     // Chromium takes no answer to a dialog once a navigation is about to commit, so a loop of them must end first.
     if tab.has_had_dialog.get() {
-        while !tab.responds_within(SPIN_MS).await && tab.life.get() == Life::Alive {
+        while !tab.responds_within(DIALOG_LOOP_MS).await && tab.life.get() == Life::Alive {
             tab.session.tell("Runtime.terminateExecution", json!({}));
         }
     }
@@ -74,6 +75,7 @@ pub async fn navigate(cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Answer {
+            loader_id: Option<String>,
             error_text: Option<String>,
             #[serde(default)]
             is_download: bool,
@@ -87,7 +89,15 @@ pub async fn navigate(cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
             tab.sees(cx.runtime.now() + SPIN_MS, is_download).await;
             return Ok(None);
         }
-        tab.until(|| (tab.document() != document || !tab.is_navigating()).then_some(())).await;
+        match &answer {
+            Some(Answer { loader_id: Some(loader_id), error_text, .. }) => {
+                if error_text.is_none() {
+                    tab.loading.borrow_mut().promised(loader_id);
+                }
+                tab.until(|| (!tab.loading.borrow().is_pending(loader_id)).then_some(())).await;
+            }
+            _ => tab.until(|| (tab.document() != document || !tab.is_navigating()).then_some(())).await,
+        }
         Ok::<_, Error>(answer.and_then(|answer| answer.error_text))
     };
     let downloading = tab.until(|| is_download().then_some(()));
@@ -104,7 +114,7 @@ pub async fn navigate(cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
 
 /// A script that never yields would keep the next page out of its process. The question goes out at once.
 fn interrupt_spinning(tab: &Tab) -> impl Future<Output = Infallible> {
-    let responds = (tab.life.get() == Life::Alive).then(|| tab.responds_within(SPIN_MS));
+    let responds = (tab.life.get() != Life::Crashed).then(|| tab.responds_within(SPIN_MS));
     async move {
         if let Some(responds) = responds
             && !responds.await

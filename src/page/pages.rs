@@ -19,7 +19,8 @@ use super::roster::{Roster, TabId};
 use super::tab::Serials;
 use super::targets::Attached;
 use super::{
-    Driver, Guard, Keeper, Link, Memory, Setup, Tab, Turn, Viewer, Yield, dialog, events, live, logins, quick_read, run, targets,
+    Driver, Guard, Keeper, Link, Memory, Setup, Tab, Turn, Viewer, Yield, dialog, events, live, logins, quick_read,
+    run, targets,
 };
 use crate::cdp::Session;
 use crate::operation::{Failure, Output, PageOptions, Read, Step};
@@ -48,7 +49,7 @@ pub(super) struct Pages {
     /// Pages that appear from now on are new, not found.
     pub is_surveyed: Cell<bool>,
     /// This is not the lease's first connection.
-    pub is_resumed: bool,
+    is_resumed: bool,
     pub news: News,
     pub downloads: Downloads,
     pub refusals: Refusals,
@@ -125,6 +126,15 @@ impl Pages {
         self.tabs.borrow().values().find(|tab| wanted(tab)).cloned()
     }
 
+    pub fn tab_with_frame(&self, frame_id: &str) -> Option<Rc<Tab>> {
+        self.find_tab(|tab| tab.tree.borrow().get(frame_id).is_some())
+    }
+
+    /// Whether the targets that now appear are ones that an earlier connection had.
+    pub fn is_resuming(&self) -> bool {
+        self.is_resumed && !self.is_surveyed.get()
+    }
+
     /// Stores what must outlast this connection, if it has changed.
     pub fn remember(&self) {
         let memory = Memory {
@@ -180,6 +190,10 @@ impl Driver for Connected {
 
     async fn view(&self, viewer: Viewer<'_>) {
         live::view(&self.0, viewer).await;
+    }
+
+    fn address(&self) -> Option<String> {
+        self.0.selected().map(|tab| tab.url())
     }
 
     fn hush(&self, hushed: bool) {

@@ -7,10 +7,12 @@ use crate::operation::action::{
     Download, FileSource, Navigate, Outcome, ReadPage, Snapshot, TabAction, Tabs, Upload, UploadFile,
 };
 use crate::operation::{Action, Body, Cause, Failure, File, Recovery, Whole};
-use crate::port::unless;
+use crate::port::{Millis, unless};
 
 /// A read is tried again when a navigation cuts it short.
 const MAX_READS: usize = 4;
+/// How long a navigation waits for a page from an earlier connection, which may be spinning.
+const WAKE_MS: Millis = 5_000;
 /// The steps of a batch share one answer.
 const BATCH_CHARS: usize = 16_000;
 
@@ -158,6 +160,9 @@ async fn act(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<(), Failur
 /// A navigation is the way out of a crash or a dialog, so neither is in its way.
 async fn go(call: &Call<'_>, cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
     let tab = cx.tab;
+    // A page that commits before its tab has answered our first commands runs without our scripts, and unheard.
+    let patience = if tab.is_inherited { cx.started + WAKE_MS } else { cx.deadline };
+    cx.runtime.before(patience, dialog::wake(cx)).await;
     let was_crashed = tab.life.get() == Life::Crashed;
     let document = tab.document();
     let blocked = tab.until(|| run::obstacle(tab).filter(|_| !was_crashed || tab.life.get() != Life::Crashed));

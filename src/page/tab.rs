@@ -97,7 +97,7 @@ impl Tab {
             session,
             sight: inside::Sight::default(),
             target_id: target_id.into(),
-            is_inherited: pages.is_resumed && !pages.is_surveyed.get(),
+            is_inherited: pages.is_resuming(),
             serials: pages.serials.clone(),
             queue: Rc::default(),
             life: Cell::new(Life::Waking),

@@ -10,7 +10,7 @@ use super::logins::backstage;
 use super::pages::Pages;
 use super::roster::MAX_TABS;
 use super::tab::{Expected, Life};
-use super::{Frame, Guard, Tab, downloads, emulation, guard, inside, tabs, world};
+use super::{Frame, Guard, Tab, downloads, emulation, guard, inside, logins, tabs, world};
 use crate::cdp::{Event, Session};
 use crate::operation::Failure;
 use crate::operation::action::{PageEvent, Popups};
@@ -54,6 +54,7 @@ pub async fn survey(pages: &Pages) -> Result<(), Failure> {
         Guard::Wire => &["page"],
         Guard::Intercept => &["page", "shared_worker", "service_worker"],
     };
+    let guarded = guard::intercept_browser(pages);
     // Chromium announces the existing targets before it answers.
     let surveyed = pages.browser.call("Target.setAutoAttach", auto_attach(kinds));
     let browser = |method, params| pages.browser.tell(method, in_context(pages, params));
@@ -61,6 +62,9 @@ pub async fn survey(pages: &Pages) -> Result<(), Failure> {
     browser("Browser.setDownloadBehavior", json!({"behavior": "deny", "eventsEnabled": true}));
     // All contexts share one clipboard.
     browser("Browser.setPermission", json!({"permission": {"name": "clipboard-read"}, "setting": "denied"}));
+    if let Some(guarded) = guarded {
+        guarded.await?;
+    }
     surveyed.await?;
     pages.is_surveyed.set(true);
     pages.roster.borrow_mut().retain(|id| pages.tab(id).is_some());
@@ -118,7 +122,8 @@ pub fn attached(pages: &Pages, event: &Event<'_>, parent: Option<&Attached>) -> 
 
     // A dedicated worker's requests are intercepted with its page's.
     if target.r#type != "worker" {
-        guard::intercept(pages, &session, has_frames);
+        let is_inherited = attached.tab.as_ref().map_or(pages.is_resuming(), |tab| tab.is_inherited);
+        guard::intercept(pages, &session, has_frames, is_inherited);
     }
     if let Some(tab) = &attached.tab {
         // The log needs no bodies, so Chromium need neither keep nor send them.
@@ -199,13 +204,18 @@ fn prepare_frames(pages: &Pages, tab: &Tab, session: &Session, target: &TargetIn
         });
     }
     emulation::surroundings(session, &pages.options);
-    session.tell("Inspector.enable", json!({}));
+    if tab.is_inherited {
+        // Tells of a crash that came before us. It would take a process that has yet to start for one, too.
+        session.tell("Inspector.enable", json!({}));
+    }
     session.tell("Page.enable", json!({}));
     session.tell("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
     session.tell("Runtime.addBinding", json!({"name": downloads::BINDING, "executionContextName": pages.world_name}));
+    // A tab that we opened is blank until it navigates, and a look at it installs the script on demand.
+    let at_once = tab.is_inherited || tab.is_blank_popup.get() || target.opener_id.is_some() || *session != tab.session;
     let add_script = |params| session.tell("Page.addScriptToEvaluateOnNewDocument", params);
-    add_script(json!({"source": world::script(), "worldName": pages.world_name, "runImmediately": true}));
-    add_script(json!({"source": inside::probe(), "runImmediately": true}));
+    add_script(json!({"source": world::script(), "worldName": pages.world_name, "runImmediately": at_once}));
+    add_script(json!({"source": inside::probe(), "runImmediately": at_once}));
 }
 
 /// Learns of the frames that no event will announce, because they were there before us.
@@ -220,6 +230,14 @@ pub fn read_frames(pages: &Pages, attached: &Attached) {
     let document = tab.document();
     pages.spawn(async move |pages| {
         let answer = answer.await.ok().filter(|_| tab.document() == document);
+        let missed = answer.as_ref().map(|answer| &answer.frame_tree.frame).filter(|frame| frame.url().contains("://"));
+        if let Some(frame) = missed.filter(|frame| frame.id == tab.target_id && tab.is_blank_popup.get()) {
+            // A link opened in the background is not held, and can commit before we listen.
+            tab.tree.borrow_mut().set_url(&frame.id, &frame.url());
+            tab.loading.borrow_mut().committed(&frame.loader_id, true, pages.runtime.now());
+            logins::visited(pages, &frame.url());
+            guard::vet_popup(pages, tab.clone());
+        }
         let mut unread: Vec<_> = answer.into_iter().map(|answer| answer.frame_tree).collect();
         let mut tree = tab.tree.borrow_mut();
         while let Some(FrameTree { frame, child_frames }) = unread.pop() {

@@ -10,7 +10,7 @@ const PAST_INTERCEPTION = NAMES.filter(
 );
 
 /** A `srcdoc` frame in a process of its own starts before it can be intercepted, so it may or may not get through. */
-const UNGUARDED = { bare: ['a sandboxed frame'], binding: ['a sandboxed frame'], 'browser-run': ['a sandboxed frame'] };
+const UNGUARDED = { bare: ['a sandboxed frame'], binding: [], 'browser-run': [] };
 
 /** A document makes its loaders for these once, so interception that starts later misses them. */
 const UNGUARDED_AFTER_RECONNECT = ['prefetch', 'fetchLater'];

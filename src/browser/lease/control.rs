@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::keeper;
 use super::runner::Runner;
 use super::timeline::Moment;
-use super::visit::{list_tabs, selected_url};
+
 use crate::browser::{Parcel, Reply};
 use crate::lease::{Event, LAUNCH_MS};
 use crate::operation::{
@@ -122,7 +122,7 @@ impl Runner {
         let unready = || Failure::upstream("reopen", None, Recovery::Retry, "The browser is not ready. Try again.");
         self.member_acts(member_id, None)?;
         let turn = self.lease().turn;
-        let url = selected_url(self.drive_as_member(list_tabs(), member_id).await).ok_or_else(unready)?;
+        let url = self.ready_driver().and_then(|driver| driver.address()).ok_or_else(unready)?;
         self.step(Event::Save);
         self.until_saved().await;
         self.lease().check_member_may_drive(member_id, Some(turn))?;

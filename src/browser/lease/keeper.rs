@@ -14,7 +14,7 @@ use super::runner::Runner;
 use crate::browser::context::Context;
 use crate::browser::records::{Records, put};
 use crate::egress::{Resolver, Unresolved};
-use crate::operation::{Failure, File, Recovery, Slug};
+use crate::operation::{Body, Failure, File, Recovery, Slug};
 use crate::page::{Keeper, Memory, Shelved};
 use crate::port::Millis;
 use crate::vault::Mask;
@@ -67,6 +67,11 @@ impl Keeper for LeaseKeeper {
 
     fn unshelve(&self, file_id: &str) -> Result<File, Failure> {
         self.runner()?.unshelve(file_id)
+    }
+
+    async fn gather(&self, body: Body, max: usize) -> Result<Vec<u8>, Failure> {
+        let team_id = self.runner()?.lease().charter.owner.team_id.clone();
+        self.context.host.budget.collect(&team_id, body, max, self.context.now()).await
     }
 
     async fn secret(&self, name: &Slug, frame_url: &str) -> Result<String, Failure> {

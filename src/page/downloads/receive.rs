@@ -10,13 +10,13 @@ use serde_json::json;
 
 use super::kind::{self, UNKNOWN_TYPE};
 use super::{BINDING, failed};
-use crate::cdp::Event;
+use crate::cdp::{Event, Session};
 use crate::operation::bounds::MAX_URL_CHARS;
 use crate::operation::{Body, Failure, File};
 use crate::page::guard::{self, Paused};
 use crate::page::pages::Pages;
 use crate::page::tab::Expected;
-use crate::page::targets::Attached;
+
 use crate::page::{Arg, Tab, shown, tabs};
 use crate::port::{Millis, Runtime, unless};
 
@@ -37,10 +37,10 @@ pub fn asked_for(tab: &Tab, event: &Event<'_>) -> Option<()> {
 }
 
 /// Takes a held response that is a download, and tells whether it was one.
-pub fn take_response(pages: &Pages, from: &Attached, paused: &Paused) -> bool {
-    let (Some(tab), Some(200..=203 | 206..=299)) = (from.tab.clone(), paused.response_status_code) else {
+pub fn take_response(pages: &Pages, tab: Rc<Tab>, session: &Session, paused: &Paused) -> bool {
+    if !matches!(paused.response_status_code, Some(200..=203 | 206..=299)) {
         return false;
-    };
+    }
     // A `download` link's request is unknown to the Network domain, as a popup's very first may be.
     let is_link = paused.network_id.is_none() && !tab.is_blank_popup.get();
     let holds_tab = !is_link && paused.frame_id == tab.target_id;
@@ -51,14 +51,13 @@ pub fn take_response(pages: &Pages, from: &Attached, paused: &Paused) -> bool {
     }
     let name = kind::name(&pages.keeper.mask(), disposition, &take_expected_name(&tab), &paused.request.url);
     let Some(index) = pages.downloads.begin(pages, &tab, &name, holds_tab) else {
-        guard::fail(&from.session, paused, "Aborted");
+        guard::fail(session, paused, "Aborted");
         return true;
     };
     // The declared length is of the encoded body, and we are given the decoded one.
     let length = paused.header("content-length").filter(|_| paused.header("content-encoding").is_none());
     let length = length.and_then(|length| length.trim().parse().ok());
-    let (session, request_id, network_id) =
-        (from.session.clone(), paused.request_id.clone(), paused.network_id.clone());
+    let (session, request_id, network_id) = (session.clone(), paused.request_id.clone(), paused.network_id.clone());
     let network_id = network_id.unwrap_or_default();
     let was_pending = tab.loading.borrow().is_pending(&network_id);
 
@@ -96,7 +95,7 @@ pub fn began_in_browser(pages: &Pages, event: &Event<'_>) -> Option<()> {
         suggested_filename: String,
     }
     let Began { frame_id, mut url, suggested_filename } = event.params()?;
-    let tab = pages.find_tab(|tab| tab.tree.borrow().get(&frame_id).is_some())?;
+    let tab = pages.tab_with_frame(&frame_id)?;
     take_expected_name(&tab);
     let name = kind::name(&pages.keeper.mask(), None, &suggested_filename, "");
     let index = pages.downloads.begin(pages, &tab, &name, false)?;

@@ -8,7 +8,7 @@ use crate::page::loading::Course;
 use crate::page::pages::Pages;
 use crate::page::tab::Expected;
 use crate::page::targets::{self, Attached};
-use crate::page::{Frame, Tab, World, logins};
+use crate::page::{Frame, Tab, World, guard, logins};
 
 /// The fields of every event about one frame.
 #[derive(Default, Deserialize)]
@@ -84,7 +84,7 @@ fn about_frame(pages: &Pages, tab: &Tab, from: &Attached, method: &str, about: A
         "Page.frameStartedNavigating" if is_main => {
             let course = match about.navigation_type {
                 "sameDocument" | "historySameDocument" => Course::SameDocument,
-                "historyDifferentDocument" => Course::History,
+                "historyDifferentDocument" => Course::Certain,
                 _ => Course::NewDocument,
             };
             loading.started(about.loader_id, course);
@@ -129,9 +129,14 @@ fn committed(pages: &Pages, tab: &Tab, from: &Attached, event: &Event<'_>) -> Op
     if frame.id == tab.target_id {
         tab.console.borrow_mut().close_the_past();
         tab.has_had_dialog.set(false);
+        if tab.loading.borrow().is_pending(&frame.loader_id) {
+            tab.is_blank_popup.set(false);
+        } else if let Some(popup) = from.tab.clone().filter(|tab| tab.is_blank_popup.get()) {
+            guard::vet_popup(pages, popup);
+        }
         tab.loading.borrow_mut().committed(&frame.loader_id, restored, pages.runtime.now());
         tab.traffic.borrow_mut().keep_only(&frame.loader_id);
-        tab.is_blank_popup.set(false);
+
         tab.leaving.set(false);
     }
     if restored {

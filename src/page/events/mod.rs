@@ -29,7 +29,9 @@ fn route(pages: &Pages, event: &Event<'_>) -> Option<()> {
         ("Target.detachedFromTarget", _) => targets::detached(pages, event),
         ("Oyster.denied" | "Oyster.unreachable", None) => pages.refusals.note(event, pages.runtime.now()),
         ("Browser.downloadWillBegin", None) => downloads::began_in_browser(pages, event),
-        ("Fetch.requestPaused", Some(from)) => guard::paused(pages, from, event),
+        ("Fetch.requestPaused", from) => {
+            guard::paused(pages, from.as_ref().map_or(&pages.browser, |from| &from.session), event)
+        }
         ("Page.screencastFrame", Some(from)) => live::pictured(pages, &from.session, event),
         (_, Some(from)) => in_tab(pages, from.tab.as_ref()?, from, event),
         _ => None,

@@ -71,10 +71,12 @@ pub fn handle(pages: &Pages, tab: &Tab, event: &Event<'_>) -> Option<()> {
             traffic.start(&*pages.keeper, request_id, "", "GET", request("WebSocket", url, ""));
         }
         "responseReceived" | "webSocketHandshakeResponseReceived" => {
-            let AboutRequest { request_id, response, .. } = about()?;
+            let AboutRequest { request_id, response, r#type, frame_id, .. } = about()?;
             let status = response?.status;
             traffic.answer(request_id, status);
-            loading.answered(request_id, status);
+            if r#type == "Document" && frame_id == tab.target_id {
+                loading.answered(request_id, status);
+            }
         }
         "loadingFinished" | "webSocketClosed" => traffic.end(about()?.request_id, None, now),
         "loadingFailed" | "webSocketFrameError" => {
