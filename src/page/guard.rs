@@ -152,7 +152,7 @@ fn deny(pages: &Pages, session: &Session, paused: &Paused, failure: Failure) {
     }
 }
 
-/// Judges a popup that reached its first page before we could watch it, and closes it unread if that is forbidden.
+/// Closes a popup whose first page is forbidden. It may have got there before we could hold its request.
 pub fn vet_popup(pages: &Pages, popup: Rc<Tab>) {
     pages.spawn(async move |pages| {
         let origin =

@@ -129,9 +129,7 @@ fn committed(pages: &Pages, tab: &Tab, from: &Attached, event: &Event<'_>) -> Op
     if frame.id == tab.target_id {
         tab.console.borrow_mut().close_the_past();
         tab.has_had_dialog.set(false);
-        if tab.loading.borrow().is_pending(&frame.loader_id) {
-            tab.is_blank_popup.set(false);
-        } else if let Some(popup) = from.tab.clone().filter(|tab| tab.is_blank_popup.get()) {
+        if let Some(popup) = from.tab.clone().filter(|tab| tab.is_blank_popup.get()) {
             guard::vet_popup(pages, popup);
         }
         tab.loading.borrow_mut().committed(&frame.loader_id, restored, pages.runtime.now());
