@@ -50,6 +50,7 @@ async function ourNames() {
   return new Map(things.map(({ role, name }, index) => [nodes[index].value.backendNodeId, spell(role, name)]));
 }
 
+/** @type {{name: string, agree: number, differ: number, unlisted: number}[]} */
 const rows = [];
 for (const page of pages) {
   await tab.goto(site.page(sealed(page.html)));

@@ -7,7 +7,7 @@ use super::tool::Tool;
 use crate::operation::Fields;
 
 /// The optional fields in which an empty string says something, by kind.
-const MAY_BE_EMPTY: &[(&str, &str)] = &[("dialog", "text")];
+const MAY_BE_EMPTY: &[(&str, &str)] = &[("dialog", "text"), ("fill", "value"), ("type", "text")];
 
 /// Whether anything in the value might be a placeholder.
 pub fn has_blank(value: &Value) -> bool {

@@ -19,6 +19,8 @@ pub struct Cx<'a> {
     pub generation: u32,
     /// Whether a look at the page follows this step.
     pub observe: bool,
+    /// A person is driving, and no secret is kept from them.
+    pub by_member: bool,
     pub(super) has_acted: Cell<bool>,
 }
 
@@ -35,6 +37,7 @@ impl<'a> Cx<'a> {
             timeout_given: false,
             generation: pages.generation.get(),
             observe: false,
+            by_member: pages.is_hushed.get(),
             has_acted: Cell::default(),
         }
     }

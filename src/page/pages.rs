@@ -59,6 +59,7 @@ pub(super) struct Pages {
     pub cast: live::Cast,
     /// A person has the pages.
     pub is_hushed: Cell<bool>,
+    pub passwords: super::inside::Passwords,
     pub unsaved_sites: RefCell<Option<Vec<String>>>,
     pub stage: RefCell<Stage>,
     pub stage_door: Rc<Queue>,
@@ -101,6 +102,7 @@ pub async fn attach(setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
             camera: Rc::default(),
             cast: live::Cast::default(),
             is_hushed: Cell::default(),
+            passwords: Default::default(),
             unsaved_sites: RefCell::new(memory.unsaved_sites.clone()),
             stage: RefCell::default(),
             stage_door: Rc::default(),
@@ -201,6 +203,7 @@ impl Driver for Connected {
         if pages.is_hushed.replace(hushed) == hushed {
             return;
         }
+        pages.passwords.finish(&*pages.keeper);
         for tab in pages.tabs.borrow().values() {
             tab.traffic.borrow_mut().is_hushed = hushed;
             if !hushed {

@@ -1,5 +1,6 @@
 //! Which code does each kind of step, and what is awaited before and after it.
 
+use super::inside::Medium;
 use super::run::{self, Call, Done, Part};
 use super::tab::Life;
 use super::{Cx, aftermath, capture, dialog, downloads, input, inside, logs, navigate, tabs, wait};
@@ -126,8 +127,11 @@ async fn read(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<Done, Fai
             inside::read(cx, &ReadPage { max_chars: read.max_chars.or_else(share), ..read.clone() }).await?,
         ),
         Action::Inspect(inspect) => Outcome::Inspected(inside::inspect(cx, inspect).await?),
-        Action::Screenshot(screenshot) => return capture::screenshot(cx, screenshot).await.map(Done::File),
-        _ => return capture::pdf(cx).await.map(Done::File),
+        Action::Screenshot(screenshot) => {
+            let capture = async || capture::screenshot(cx, screenshot).await;
+            return inside::covered(cx, Medium::Screen, capture).await.map(Done::File);
+        }
+        _ => return inside::covered(cx, Medium::Paper, async || capture::pdf(cx).await).await.map(Done::File),
     }))
 }
 

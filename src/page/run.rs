@@ -146,6 +146,7 @@ impl Call<'_> {
             kind: part.step.action.spec().kind,
             timeout_given: part.step.options.timeout_ms.or(self.whole.options.timeout_ms).is_some(),
             observe: self.observes && part.is_last,
+            by_member: self.turn.by_member,
             ..Cx::new(self.pages, tab, &clipboard, part.deadline)
         };
         work(&cx).await

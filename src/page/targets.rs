@@ -210,7 +210,9 @@ fn prepare_frames(pages: &Pages, tab: &Tab, session: &Session, target: &TargetIn
     }
     session.tell("Page.enable", json!({}));
     session.tell("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
-    session.tell("Runtime.addBinding", json!({"name": downloads::BINDING, "executionContextName": pages.world_name}));
+    for name in [downloads::BINDING, inside::Passwords::BINDING] {
+        session.tell("Runtime.addBinding", json!({"name": name, "executionContextName": pages.world_name}));
+    }
     // A tab that we opened is blank until it navigates, and a look at it installs the script on demand.
     let at_once = tab.is_inherited || tab.is_blank_popup.get() || target.opener_id.is_some() || *session != tab.session;
     let add_script = |params| session.tell("Page.addScriptToEvaluateOnNewDocument", params);

@@ -2,6 +2,7 @@
 
 mod logins;
 mod mask;
+mod mask_reading;
 mod profile;
 mod seal;
 mod secret;

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Ack;
 use super::target::{Aim, Ref, Selector, Target};
 use crate::operation::bounds::MAX_TYPED_CHARS;
-use crate::operation::{Effect, Kind, List, Pixels, Spec, Text, Whole};
+use crate::operation::{Effect, Kind, List, Pixels, Slug, Spec, Text, Whole};
 
 const OBSERVE: &str = r#"{"observe": true}"#;
 const MAX_CHOICES: usize = 1_000;
@@ -69,7 +69,9 @@ impl Kind for Click {
 pub struct Fill {
     pub r#ref: Option<Ref>,
     pub selector: Option<Selector>,
-    pub value: FillValue,
+    pub value: Option<FillValue>,
+    /// A stored secret's name, in place of the value.
+    pub secret: Option<Slug>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -124,7 +126,18 @@ impl Kind for Fill {
     type Result = Ack;
 
     fn check(&self) -> Result<(), String> {
+        let is_blank = |value: &FillValue| matches!(value, FillValue::Text(text) if text.is_empty());
+        value_or_secret("value", self.value.as_ref().map(is_blank), &self.secret)?;
         self.target().map(drop)
+    }
+}
+
+/// Beside a secret, a blank value is only a model's placeholder.
+fn value_or_secret(field: &str, is_blank: Option<bool>, secret: &Option<Slug>) -> Result<(), String> {
+    match (is_blank, secret) {
+        (None, None) => Err(format!("missing field `{field}`")),
+        (Some(false), Some(_)) => Err(format!("give `{field}` or `secret`, not both")),
+        _ => Ok(()),
     }
 }
 
@@ -132,7 +145,8 @@ impl Kind for Fill {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Type {
-    pub text: Text<0, MAX_TYPED_CHARS>,
+    pub text: Option<Text<0, MAX_TYPED_CHARS>>,
+    pub secret: Option<Slug>,
     pub r#ref: Option<Ref>,
     pub selector: Option<Selector>,
 }
@@ -148,6 +162,7 @@ impl Kind for Type {
     type Result = Ack;
 
     fn check(&self) -> Result<(), String> {
+        value_or_secret("text", self.text.as_ref().map(|text| text.is_empty()), &self.secret)?;
         self.target().map(drop)
     }
 }

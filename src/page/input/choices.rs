@@ -24,9 +24,9 @@ pub(super) async fn select(cx: &Cx<'_>, element: &Element, field: &Field, labels
     if labels.len() != 1 && !field.thing.is("multiple") {
         return Err(invalid("This select takes one option.".into()));
     }
-    let indexes = labels.iter().map(|label| index_of(&field.options, label)).collect::<Result<Vec<_>, _>>()?;
+    let indexes = labels.iter().map(|label| index_of(cx, &field.options, label)).collect::<Result<Vec<_>, _>>()?;
     let chosen = |index: &usize| field.options.get(*index).map(|option| &option.value);
-    cx.tab.sight.watch(&element.document, cx.runtime.now());
+    element.document.expect_input(cx).await?;
     let values: Vec<_> = indexes.iter().filter_map(chosen).collect();
     cx.acted();
     element.ask::<()>("choose", json!([indexes, values])).await?;
@@ -39,7 +39,7 @@ pub(super) async fn select(cx: &Cx<'_>, element: &Element, field: &Field, labels
 }
 
 /// A snapshot shows labels, so a label is what the caller means, even if it is another option's value.
-fn index_of(options: &[Choice], wanted: &str) -> Result<usize, Trouble> {
+fn index_of(cx: &Cx<'_>, options: &[Choice], wanted: &str) -> Result<usize, Trouble> {
     let folded = fold(wanted);
     let tests: [&dyn Fn(&Choice) -> bool; 3] =
         [&|option| option.label == wanted, &|option| fold(&option.label) == folded, &|option| option.value == wanted];
@@ -49,7 +49,7 @@ fn index_of(options: &[Choice], wanted: &str) -> Result<usize, Trouble> {
         match enabled.next() {
             Some((index, first)) if enabled.all(|(_, other)| other.value == first.value) => return Ok(*index),
             Some(_) => {
-                let values = listed(matches.iter().map(|(_, option)| &*option.value));
+                let values = listed(cx, matches.iter().map(|(_, option)| &*option.value));
                 let message =
                     format!("Several options are called {}. Give one of their values: {values}.", quote(wanted));
                 return Err(Trouble::refused(Obstacle::Ambiguous, message));
@@ -60,17 +60,19 @@ fn index_of(options: &[Choice], wanted: &str) -> Result<usize, Trouble> {
             }
         }
     }
-    let labels = listed(options.iter().map(|option| &*option.label));
+    let labels = listed(cx, options.iter().map(|option| &*option.label));
     Err(Trouble::not_yet(
         Obstacle::NoSuchOption,
         format!("No option is called {}. There are: {labels}.", quote(wanted)),
     ))
 }
 
-fn listed<'a>(texts: impl ExactSizeIterator<Item = &'a str>) -> String {
+fn listed<'a>(cx: &Cx<'_>, texts: impl ExactSizeIterator<Item = &'a str>) -> String {
     let more = if texts.len() > MAX_OPTIONS_TOLD { " and more" } else { "" };
-    let told: Vec<_> =
-        texts.take(MAX_OPTIONS_TOLD).map(|text| quote(&text.chars().take(100).collect::<String>())).collect();
+    let told: Vec<_> = texts
+        .take(MAX_OPTIONS_TOLD)
+        .map(|text| quote(&cx.pages.keeper.mask().apply(text).chars().take(100).collect::<String>()))
+        .collect();
     if told.is_empty() { "none".into() } else { told.join(", ") + more }
 }
 
@@ -95,7 +97,7 @@ pub(super) async fn pick(
         let clicked = async {
             let mut options = shown_options(cx, is_list.then_some(element)).await?;
             options.retain(|option| others.iter().all(|other| other.value != option.value));
-            let option = options.swap_remove(index_of(&options, label)?);
+            let option = options.swap_remove(index_of(cx, &options, label)?);
             if !(is_list && option.selected) {
                 click_on(cx, &find_ref(cx, &option.value)?, &Click::default(), 0).await?;
             }

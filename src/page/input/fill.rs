@@ -9,6 +9,7 @@ use super::keyboard::{Selection, focus, insert};
 use super::keys::Chord;
 use super::landing::{confirm, send};
 use super::pointer::click_on;
+use super::secret;
 use crate::operation::action::{Click, Fill, FillValue};
 use crate::operation::{Failure, Obstacle, cut_to_chars};
 use crate::page::Cx;
@@ -23,8 +24,11 @@ const MAX_QUOTED_CHARS: usize = 200;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Field {
-    n: u32,
-    kind: Kind,
+    pub n: u32,
+    pub kind: Kind,
+    /// Its own frame's.
+    pub url: String,
+    pub max_length: Option<usize>,
     pub thing: Thing,
     r#type: String,
     pub held: String,
@@ -34,7 +38,7 @@ pub(super) struct Field {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
-enum Kind {
+pub(super) enum Kind {
     Text,
     /// A date, time, colour or native slider.
     Formatted,
@@ -47,11 +51,22 @@ enum Kind {
     Other,
 }
 
+impl Field {
+    pub fn holds(&self, text: &str) -> bool {
+        if self.r#type == "password" { self.held == text } else { is_same_text(text, &self.held) }
+    }
+}
+
 pub async fn fill(cx: &Cx<'_>, fill: &Fill) -> Result<(), Failure> {
-    attempt(cx, fill.target().map_err(Failure::invalid)?, async |named, tries| {
+    let target = fill.target().map_err(Failure::invalid)?;
+    let value = match (&fill.secret, &fill.value) {
+        (Some(name), _) => return Box::pin(secret::enter(cx, Some(target), name, Selection::All)).await,
+        (None, value) => value.as_ref().ok_or_else(|| Failure::invalid("Invalid fill: missing field `value`"))?,
+    };
+    attempt(cx, target, async |named, tries| {
         let field = read(&named).await?;
         let element = named.document.element(field.n);
-        let texts = match &fill.value {
+        let texts = match value {
             FillValue::Text(text) => vec![&**text],
             FillValue::Choices(texts) => texts.iter().map(|text| &**text).collect(),
             FillValue::Checked(checked) => vec![if *checked { "true" } else { "false" }],
@@ -63,7 +78,7 @@ pub async fn fill(cx: &Cx<'_>, fill: &Fill) -> Result<(), Failure> {
             (Kind::Other, _) => refuse(format!("This {role} holds no value. Name a field, or use `click`.")),
             (Kind::Select, labels) => select(cx, &element, &field, labels).await,
             (Kind::Toggle, [text]) => toggle(cx, &element, &field, text, tries).await,
-            _ if matches!(fill.value, FillValue::Checked(_)) => Err(invalid(format!("This {role} takes a string."))),
+            _ if matches!(value, FillValue::Checked(_)) => Err(invalid(format!("This {role} takes a string."))),
             (Kind::Text, [text]) => write(cx, &element, &field, text).await,
             (Kind::Formatted, [text]) => set_formatted(cx, &element, &field, text).await,
             (Kind::Picker, [label]) => pick(cx, &element, &field, label, tries).await,
@@ -79,7 +94,12 @@ pub(super) fn invalid(problem: String) -> Trouble {
 }
 
 pub(super) fn read(element: &Element) -> impl Future<Output = Result<Field, Trouble>> + use<> {
-    element.ask("field", json!([]))
+    let (document, field) = (element.document.clone(), element.ask::<Field>("field", json!([])));
+    async move {
+        let mut field = field.await?;
+        document.adopt(&mut field.thing);
+        Ok(field)
+    }
 }
 
 /// Reads a field back once the page has had its say. It never asks for another try, since input has been sent.
@@ -94,21 +114,26 @@ pub(super) async fn read_back(
     loop {
         let field = match reading {
             // A page may answer a value by replacing the field, or itself.
-            Err(trouble) if trouble.is_stale() => return Ok(()),
+            Err(trouble) if trouble.is_stale() => {
+                let remark = "The field is gone, so its value was not read back.";
+                cx.tab.sight.remark.set(cx.observe.then(|| remark.into()));
+                return Ok(());
+            }
             reading => reading?,
         };
         if is_current && is_right(&field) {
             return Ok(());
         }
         if is_current && !patience.pause(cx).await {
-            return Err(rejected(field));
+            return Err(rejected(cx, field));
         }
         (reading, is_current) = (read(element).await, true);
     }
 }
 
-fn rejected(field: Field) -> Trouble {
-    let mut held = if field.kind == Kind::Select { field.thing.value.unwrap_or_default() } else { field.held };
+fn rejected(cx: &Cx<'_>, field: Field) -> Trouble {
+    let held = if field.kind == Kind::Select { field.thing.value.unwrap_or_default() } else { field.held };
+    let mut held = cx.pages.keeper.mask().apply(&held).into_owned();
     cut_to_chars(&mut held, MAX_QUOTED_CHARS);
     let held = if field.is_secret { "something else".into() } else { quote(&held) };
     let advice =
@@ -132,14 +157,13 @@ async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Res
     }
     let landed = confirm(cx, &element.document);
     let committed = element.ask::<()>("commit", json!([]));
-    let kept =
-        read_back(cx, element, |now| if now.is_secret { now.held == text } else { is_same_text(&text, &now.held) });
+    let kept = read_back(cx, element, |now| now.holds(&text));
     let (landed, _, kept) = join!(landed, committed, kept);
     landed.and(kept)
 }
 
 /// Pages lay out what they are given, as with a phone or card number. That is the same value; a lost digit is not.
-fn is_same_text(wanted: &str, held: &str) -> bool {
+pub(super) fn is_same_text(wanted: &str, held: &str) -> bool {
     let (wanted, held) = (fold(wanted), fold(held));
     let mut wanted = wanted.chars().filter(|character| *character != ' ').peekable();
     !(held.starts_with('-') && wanted.peek() != Some(&'-'))
@@ -149,7 +173,7 @@ fn is_same_text(wanted: &str, held: &str) -> bool {
 
 async fn set_formatted(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Result<(), Trouble> {
     let text = if field.r#type == "color" { text.trim().to_lowercase() } else { text.trim().to_uppercase() };
-    cx.tab.sight.watch(&element.document, cx.runtime.now());
+    element.document.expect_input(cx).await?;
     cx.acted();
     if let Some(set) = element.ask::<Option<String>>("setFormatted", json!([text])).await? {
         return read_back(cx, element, |now| now.held == set).await;

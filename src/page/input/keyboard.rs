@@ -8,6 +8,7 @@ use serde_json::json;
 use super::keys::Chord;
 use super::landing::{Event, confirm, send, watch};
 use super::scroll::come_to_rest;
+use super::secret;
 use crate::operation::Failure;
 use crate::operation::action::{Press, Type};
 use crate::page::Cx;
@@ -18,7 +19,7 @@ const SINGLY: usize = 100;
 const BURST: usize = 200;
 
 /// What the keys will replace.
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Selection {
     All,
@@ -34,14 +35,18 @@ pub(super) async fn focus(cx: &Cx<'_>, element: &Element, selection: Selection) 
     for guarded in around {
         guarded.await?;
     }
-    cx.tab.sight.watch(&element.document, cx.runtime.now());
+    element.document.expect_input(cx).await?;
     Ok(())
 }
 
 pub async fn type_text(cx: &Cx<'_>, typed: &Type) -> Result<(), Failure> {
-    let characters: Vec<char> = typed.text.replace("\r\n", "\n").chars().collect();
+    let target = typed.target().map_err(Failure::invalid)?;
+    if let Some(name) = &typed.secret {
+        return Box::pin(secret::enter(cx, target, name, Selection::End)).await;
+    }
+    let characters: Vec<char> = typed.text.as_deref().unwrap_or_default().replace("\r\n", "\n").chars().collect();
     let mut rest = &characters[..];
-    match typed.target().map_err(Failure::invalid)? {
+    match target {
         Some(target) => {
             let first = rest.split_off_first();
             attempt(cx, target, async |element, _| {

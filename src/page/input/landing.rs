@@ -46,7 +46,7 @@ pub async fn aim(cx: &Cx<'_>, element: &Element, purpose: Purpose, tries: u32) -
     for owner in document.owners() {
         point = owner.ask("aimThrough", json!([point, purpose])).await?;
     }
-    cx.tab.sight.watch(document, cx.runtime.now());
+    document.expect_input(cx).await?;
     Ok(point)
 }
 
@@ -90,7 +90,7 @@ pub async fn watch(cx: &Cx<'_>, mut point: Option<Point>) -> Result<Rc<Document>
         point =
             point.map(|Point { x, y }| Point { x: (x - origin.x) / origin.scale, y: (y - origin.y) / origin.scale });
     }
-    cx.tab.sight.watch(&document, cx.runtime.now());
+    document.expect_input(cx).await?;
     Ok(document)
 }
 

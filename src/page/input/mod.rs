@@ -9,6 +9,7 @@ mod keys;
 mod landing;
 mod pointer;
 mod scroll;
+mod secret;
 mod upload;
 
 pub use clipboard::Clipboard;

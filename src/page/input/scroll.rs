@@ -33,7 +33,7 @@ pub async fn scroll(cx: &Cx<'_>, scroll: &Scroll) -> Result<(), Failure> {
                 watching.await.map(|()| element.document)
             });
             let document = document.await?;
-            cx.tab.sight.watch(&document, cx.runtime.now());
+            document.expect_input(cx).await?;
             come_to_rest(cx, &document, "It is in view.").await;
             return Ok(());
         }

@@ -40,7 +40,7 @@ pub async fn upload(cx: &Cx<'_>, target: Target<'_>, files: Vec<File>) -> Result
             }
         }
     }
-    cx.tab.sight.watch(&document, cx.runtime.now());
+    document.expect_input(cx).await?;
     cx.acted();
     match document.ask_with("deliverFiles", vec![receiver]).await.map_err(about)? {
         Delivery::Taken => Ok(()),

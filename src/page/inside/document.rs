@@ -9,12 +9,14 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::facts::{Hindrance, Origin, Thing, Why};
+use super::masking;
 use super::obstacles::Trouble;
 use super::refs::Address;
 use crate::cdp;
 use crate::operation::action::Rect;
-use crate::page::{Arg, Cx, World};
+use crate::page::{Arg, Cx, Keeper, World};
 use crate::port::Millis;
+use crate::vault::Mask;
 
 pub const DRAW_MS: Millis = 400;
 
@@ -23,6 +25,7 @@ pub struct Document {
     /// The frame element that holds it.
     pub owner: Option<Element>,
     generation: u32,
+    keeper: Rc<dyn Keeper>,
     /// The id of each frame element's frame.
     frames: RefCell<HashMap<u32, String>>,
     /// The nodes with listeners that the script has been told of.
@@ -46,6 +49,19 @@ pub struct Element {
 }
 
 impl Document {
+    pub(super) fn new(cx: &Cx<'_>, world: World, owner: Option<Element>) -> Self {
+        let (frames, listeners, page_handle) = Default::default();
+        Self {
+            world,
+            owner,
+            generation: cx.generation,
+            keeper: cx.pages.keeper.clone(),
+            frames,
+            listeners,
+            page_handle,
+        }
+    }
+
     pub async fn main(cx: &Cx<'_>) -> Result<Rc<Self>, Trouble> {
         Self::of_frame(cx, &cx.tab.main_frame().id, None).await
     }
@@ -55,15 +71,7 @@ impl Document {
         if let Some(known) = cx.tab.sight.document(world.serial) {
             return Ok(known);
         }
-        let generation = cx.generation;
-        let document = Rc::new(Self {
-            world,
-            owner,
-            generation,
-            frames: RefCell::default(),
-            listeners: RefCell::default(),
-            page_handle: RefCell::default(),
-        });
+        let document = Rc::new(Self::new(cx, world, owner));
         cx.tab.sight.keep(document.clone(), |frame_id| cx.tab.frame(frame_id).is_some());
         Ok(document)
     }
@@ -85,12 +93,12 @@ impl Document {
     ) -> impl Future<Output = Result<T, Trouble>> + use<T> {
         arguments.insert(0, Arg::Value(question.into()));
         let reply = self.world.call_with::<String>("ask", arguments);
-        let (document, generation) = (self.world.serial, self.generation);
+        let (document, generation, keeper) = (self.world.serial, self.generation, self.keeper.clone());
         async move {
             let answer: Result<T, Hindrance> = serde_json::from_str(&reply.await?).or(Err(cdp::Error::Malformed))?;
             answer.map_err(|mut hindrance| {
                 if let Some(thing) = &mut hindrance.by {
-                    give_ref(thing, document, generation);
+                    adopt(thing, document, generation, &keeper.mask());
                 }
                 Trouble::Hindered(hindrance)
             })
@@ -109,8 +117,18 @@ impl Document {
         Ok(described.await?.node)
     }
 
-    pub fn give_ref(&self, thing: &mut Thing) {
-        give_ref(thing, self.world.serial, self.generation);
+    /// Makes a thing from the script fit to be shown: it gets its ref, and is masked and cut.
+    pub fn adopt(&self, thing: &mut Thing) {
+        adopt(thing, self.world.serial, self.generation, &self.keeper.mask());
+    }
+
+    /// Call before sending it input.
+    pub async fn expect_input(self: &Rc<Self>, cx: &Cx<'_>) -> Result<(), Trouble> {
+        if !self.keeper.mask().is_empty() && !cx.by_member {
+            self.ask::<()>("protect", json!([true])).await?;
+        }
+        cx.tab.sight.watch(self, cx.runtime.now());
+        Ok(())
     }
 
     pub fn element(self: &Rc<Self>, number: u32) -> Element {
@@ -138,8 +156,9 @@ impl Document {
     }
 }
 
-fn give_ref(thing: &mut Thing, document: u32, generation: u32) {
+fn adopt(thing: &mut Thing, document: u32, generation: u32, mask: &Mask) {
     thing.r#ref = thing.number.map(|number| Address { document, number, generation }.spell());
+    masking::finish_thing(mask, thing);
 }
 
 impl Element {

@@ -11,6 +11,8 @@ pub enum Piece {
     Text(String),
     /// Indentation that the page keeps.
     Verbatim(String),
+    /// Only in [`super::View::Html`].
+    Tag(Tag),
     Thing(Box<Thing>),
     /// Once gathered, the frame's own pieces follow it, and then `FrameEnd`.
     Frame(Box<Thing>),
@@ -21,6 +23,10 @@ pub enum Piece {
         number: Option<i64>,
     },
 }
+
+/// Markup is kept apart from a page's words, so that masking those cannot damage it.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+pub struct Tag(pub String, #[serde(default)] pub Vec<(String, String)>);
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]

@@ -10,13 +10,14 @@ use serde_json::json;
 
 use super::document::{Document, Element};
 use super::facts::{Piece, Thing};
+use super::masking;
 use super::obstacles::{Patience, Trouble};
 use crate::page::Cx;
 use crate::port::Millis;
 
 const MAX_FRAMES: usize = 40;
 /// Bounds a look, in about the bytes that it takes. Frames share the room that their parent leaves.
-const MAX_WEIGHT: usize = 3_000_000;
+const MAX_WEIGHT: usize = 6_000_000;
 /// One frame that hangs must not hide the rest of the page.
 const FRAME_MS: Millis = 4_000;
 /// Closed shadow roots nest, and each round opens one level.
@@ -83,17 +84,20 @@ impl Gathering<'_> {
             let mut look = self.own_look(&document, root, room).await?;
             look.document = document.world.serial;
             let mut frames = Vec::new();
+            let mask = self.cx.pages.keeper.mask();
+            [&mut look.title, &mut look.url].into_iter().for_each(|text| masking::finish(&mask, text));
             for piece in &mut look.pieces {
                 if let Piece::Frame(frame) = piece {
                     frames.push(document.element(frame.number.unwrap_or_default()));
                 }
                 if let Piece::Thing(thing) | Piece::Frame(thing) = piece {
-                    document.give_ref(thing);
+                    document.adopt(thing);
                     if look.focus.is_some() && thing.number == look.focus {
                         look.focused = Some(Thing::clone(thing));
                     }
                 }
             }
+            masking::mask_pieces(&mask, &mut look.pieces, look.cut);
             if !frames.is_empty() {
                 let share = room.saturating_sub(look.weight) / frames.len().min(MAX_FRAMES);
                 let contents = join_all(frames.iter().map(|frame| self.frame(frame, share))).await;

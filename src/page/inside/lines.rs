@@ -214,6 +214,7 @@ impl Writer {
             Piece::Verbatim(indent) => {
                 self.prefix.extend(indent.chars().filter(|character| " \t".contains(*character)))
             }
+            Piece::Tag(_) => {}
             Piece::Cell => self.token("|"),
             Piece::Heading(level) => {
                 self.end_line();

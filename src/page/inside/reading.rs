@@ -5,9 +5,10 @@ use serde_json::json;
 
 use super::changes::LastLook;
 use super::document::Document;
-use super::facts::{Piece, Thing};
+use super::facts::{Piece, Tag, Thing};
 use super::gather::{Look, View, gather};
 use super::lines::{self, quote};
+use super::masking;
 use super::obstacles::Trouble;
 use super::parts::Part;
 use super::refs::Address;
@@ -73,16 +74,25 @@ pub async fn inspect(cx: &Cx<'_>, inspect: &Inspect) -> Result<InspectResult, Fa
         r#box: Rect,
         attributes: Vec<(String, String)>,
         html: String,
+        /// Its text, which markup may split.
+        text: String,
     }
 
     attempt(cx, inspect.target().map_err(Failure::invalid)?, async |element, _| {
-        let Inspected { mut thing, mut state, r#box, attributes, mut html } = element.ask("inspect", json!([])).await?;
-        element.document.give_ref(&mut thing);
+        let Inspected { mut thing, mut state, r#box, attributes, mut html, text } =
+            element.ask("inspect", json!([])).await?;
+        element.document.adopt(&mut thing);
         state.retain(|word| !thing.is(word));
         state.append(&mut thing.state);
-        let mut truncated = cut_to_bytes(&mut html, MAX_INSPECTED_BYTES);
+        let mask = cx.pages.keeper.mask();
+        masking::finish(&mask, &mut html);
+        if mask.apply(&text) != text {
+            html = "(Not shown, because its text holds a secret.)".into();
+        }
+        let mut truncated = html.ends_with('…') | cut_to_bytes(&mut html, MAX_INSPECTED_BYTES);
         let mut room = MAX_INSPECTED_BYTES;
-        let attributes = attributes.into_iter().map_while(|(name, mut value)| {
+        let attributes = attributes.into_iter().map_while(|(mut name, mut value)| {
+            [&mut name, &mut value].into_iter().for_each(|text| masking::finish(&mask, text));
             truncated |= cut_to_bytes(&mut value, MAX_ATTRIBUTE_BYTES) || name.len() + value.len() > room;
             room = room.checked_sub(name.len() + value.len())?;
             Some((name, value))
@@ -141,8 +151,20 @@ async fn look_at(cx: &Cx<'_>, view: View, target: Option<Target<'_>>) -> Result<
 }
 
 fn markdown_of(look: &Look) -> String {
-    let texts = look.pieces.iter().filter_map(|piece| if let Piece::Text(html) = piece { Some(&**html) } else { None });
-    markdown::convert(&texts.collect::<String>(), &look.url)
+    let escape =
+        |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+    let mut html = String::new();
+    for piece in &look.pieces {
+        match piece {
+            Piece::Text(text) => html += &escape(text),
+            Piece::Tag(Tag(name, attributes)) => {
+                let attributes = attributes.iter().map(|(name, value)| format!(" {name}=\"{}\"", escape(value)));
+                html += &format!("<{name}{}>", attributes.collect::<String>());
+            }
+            _ => {}
+        }
+    }
+    markdown::convert(&html, &look.url)
 }
 
 /// Says so if there is nothing to show, or more than could be read.

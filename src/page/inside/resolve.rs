@@ -55,12 +55,20 @@ pub struct Matches {
     first: Vec<Thing>,
     /// Whether any of them is visible.
     pub shown: bool,
+    /// The values of the attributes that the selector compares, or `None` if it must not.
+    compared: Option<Vec<String>>,
 }
 
 /// The matches in each document, shadow roots included.
 pub async fn query(cx: &Cx<'_>, selector: &str) -> Result<Vec<(Rc<Document>, Matches)>, Trouble> {
+    let mask = cx.pages.keeper.mask();
     let ask = async |document: Rc<Document>| {
-        let matches: Option<Matches> = document.ask("query", json!([selector])).await?;
+        let matches: Option<Matches> = document.ask("query", json!([selector, !mask.is_empty()])).await?;
+        let is_harmless = |values: &[String]| values.iter().all(|value| mask.apply(value) == **value);
+        if matches.as_ref().is_some_and(|matches| !matches.compared.as_deref().is_some_and(is_harmless)) {
+            let message = "This selector compares an attribute that may hold a secret. Use another, or a `ref`.";
+            return Err(Failure::invalid(message).into());
+        }
         let invalid = || Failure::invalid(format!("`{selector}` is not a CSS selector. Correct it, or use a `ref`."));
         Ok::<_, Trouble>((document, matches.ok_or_else(invalid)?))
     };
@@ -71,7 +79,7 @@ pub async fn query(cx: &Cx<'_>, selector: &str) -> Result<Vec<(Rc<Document>, Mat
     // A look finds the frames, and the closed shadow roots.
     gather(cx, View::Text, None).await?;
     let all = cx.tab.sight.documents().into_iter().map(|document| cx.runtime.within(FRAME_QUERY_MS, ask(document)));
-    Ok(join_all(all).await.into_iter().flatten().flatten().collect())
+    join_all(all).await.into_iter().flatten().filter(|found| !found.as_ref().is_err_and(Trouble::is_stale)).collect()
 }
 
 async fn find_selector(cx: &Cx<'_>, selector: &str) -> Result<Element, Trouble> {
@@ -81,8 +89,8 @@ async fn find_selector(cx: &Cx<'_>, selector: &str) -> Result<Element, Trouble> 
         found.iter().flat_map(|(document, matches)| matches.first.iter().map(move |thing| (document, thing)));
     if count > 1 {
         let lines = things.take(5).map(|(document, thing)| {
-            let mut thing = Thing { value: None, ..thing.clone() };
-            document.give_ref(&mut thing);
+            let mut thing = Thing { value: None, options: Vec::new(), ..thing.clone() };
+            document.adopt(&mut thing);
             thing.line()
         });
         let first = lines.collect::<Vec<_>>().join("\n");

@@ -23,6 +23,8 @@ pub fn script() -> &'static str {
             "look",
             "html",
             "aim",
+            "secrets",
+            "cover",
             "guard",
             "fields",
             "files",

@@ -22,7 +22,14 @@ struct Pulse {
     animating: bool,
     /// A timer that is too long to wait for.
     later: bool,
-    copied: Option<String>,
+    copied: Option<Copied>,
+}
+
+#[derive(Deserialize)]
+struct Copied {
+    text: String,
+    /// All the text that it was selected from.
+    around: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -75,8 +82,11 @@ async fn take_pulse(cx: &Cx<'_>, documents: &[Rc<Document>]) -> Result<Pulse, Tr
         all.working |= pulse.working;
         all.animating |= pulse.animating;
         all.later |= pulse.later;
-        if let Some(text) = pulse.copied {
-            cx.clipboard.write(text);
+        if let Some(Copied { text, around }) = pulse.copied {
+            // Part of a secret could not be masked where it was pasted, and all of one could be pasted on any host.
+            let mask = cx.pages.keeper.mask();
+            let is_harmless = cx.by_member || [&text, &around].iter().all(|text| mask.apply(text) == **text);
+            cx.clipboard.write(if is_harmless { text } else { String::new() });
         }
     }
     Ok(all)

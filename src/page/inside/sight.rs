@@ -46,7 +46,7 @@ impl Sight {
     }
 
     /// Notes that input is on its way to a document, by way of those around it.
-    pub(in crate::page) fn watch(&self, document: &Rc<Document>, now: Millis) {
+    pub(super) fn watch(&self, document: &Rc<Document>, now: Millis) {
         let around = document.owners().map(|owner| owner.document.clone());
         self.watched.replace([document.clone()].into_iter().chain(around).collect());
         self.watched_at.set(now);

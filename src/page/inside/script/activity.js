@@ -4,6 +4,7 @@ import { isPassing, nextFrames } from './aim.js';
 import { copy, noteCopied, takeCopied } from './clipboard.js';
 import { adoptRoot, elementAt, isFrame, lineage, plain } from './dom.js';
 import { disarmGuard } from './guard.js';
+import { listenForSecrets, protect } from './secrets.js';
 import { isScroller } from './visibility.js';
 
 /** Animations of these change what a look finds. */
@@ -27,6 +28,7 @@ export function listenToProbe() {
   on('oyster-write', noteCopied);
   on('oyster-copy', (detail) => copy(detail === 'cut' ? 'cut' : 'copy'));
   performance.addEventListener('oyster-root', (event) => event instanceof FocusEvent && adoptRoot(event.relatedTarget));
+  performance.dispatchEvent(new Event('oyster-roots'));
 }
 
 /** @param {Event} event */
@@ -38,6 +40,8 @@ function noteScroll(event) {
 /** What the page starts from now on is the action's doing. */
 export function watch() {
   disarmGuard();
+  protect(false);
+  listenForSecrets();
   watchedAt = performance.now();
   lastScrolled = null;
   addEventListener('scroll', noteScroll, { capture: true, passive: true });

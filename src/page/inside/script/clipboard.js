@@ -1,17 +1,31 @@
 // Copy, cut and paste without the browser's clipboard, which all of its contexts share.
 
-import { focusedElement, plain } from './dom.js';
-import { isPassword, isTextual } from './roles.js';
+import { focusedElement, lineage, plain } from './dom.js';
+import { isMasked, isTextual } from './roles.js';
+import { keepWhole } from './secrets.js';
 
 const MAX_COPIED_CHARS = 200_000;
+const MAX_AROUND_CHARS = 2_000_000;
 const EVENT = { bubbles: true, cancelable: true, composed: true };
 
-/** @type {string | undefined} */
+/** @type {{text: string, around: string} | undefined} */
 let copied;
 
-/** @param {string} text */
-export function noteCopied(text) {
-  copied = text.slice(0, MAX_COPIED_CHARS);
+/**
+ * @param {string} text
+ * @param {string} around What it was selected from, which is searched for secrets.
+ */
+export function noteCopied(text, around = '') {
+  copied = { text: text.slice(0, MAX_COPIED_CHARS), around: around.slice(0, MAX_AROUND_CHARS) };
+}
+
+/** All the text of the block that holds the selection. */
+function aroundSelection() {
+  const selection = getSelection();
+  const common = selection?.rangeCount ? selection.getRangeAt(0).commonAncestorContainer : null;
+  const path = lineage(common instanceof Element ? common : (common?.parentElement ?? null));
+  return plain(path.find((each) => !getComputedStyle(each).display.startsWith('inline')) ?? document.documentElement)
+    .textContent;
 }
 
 export function takeCopied() {
@@ -26,14 +40,15 @@ const offer = (event) => plain(focusedElement() ?? document.documentElement).dis
 /** @param {'copy' | 'cut'} type */
 export function copy(type) {
   const focused = focusedElement();
-  if (focused && isPassword(focused)) return;
+  if (lineage(focused).some(isMasked)) return;
+  const around = isTextual(focused) ? focused.value : aroundSelection();
   const clipboardData = new DataTransfer();
   if (!offer(new ClipboardEvent(type, { ...EVENT, clipboardData })))
-    return noteCopied(clipboardData.getData('text/plain'));
+    return noteCopied(clipboardData.getData('text/plain'), around);
   const inField = isTextual(focused) && focused.value.slice(focused.selectionStart ?? 0, focused.selectionEnd ?? 0);
   const selected = inField || getSelection()?.toString();
   if (!selected) return;
-  noteCopied(selected);
+  noteCopied(selected, around);
   if (type === 'cut') document.execCommand('delete');
 }
 
@@ -41,6 +56,8 @@ export function copy(type) {
 function paste(text) {
   const clipboardData = new DataTransfer();
   clipboardData.setData('text/plain', text);
+  // The command below sends no `beforeinput`.
+  keepWhole(new InputEvent('beforeinput', { inputType: 'insertFromPaste' }));
   if (offer(new ClipboardEvent('paste', { ...EVENT, clipboardData })) && text)
     document.execCommand('insertText', false, text);
 }

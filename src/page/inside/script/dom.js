@@ -5,6 +5,8 @@ const closedRoots = new WeakMap();
 
 // These are on the path of every node, where looking up a global costs as much as the work itself.
 const { getPrototypeOf } = Object;
+const { isPrototypeOf } = Object.prototype;
+const NODE = Node.prototype;
 const FORM = HTMLFormElement.prototype;
 const nextSibling = /** @type {(this: Node) => ChildNode | null} */ (
   Object.getOwnPropertyDescriptor(Node.prototype, 'nextSibling')?.get
@@ -37,6 +39,31 @@ export const boxOf = (element) => plain(element).getBoundingClientRect();
 /** @type {(text: string) => string} */
 export const squeeze = (text) => text.replace(/\s+/g, ' ').trim();
 
+/** Marks a field that has received a secret. It is in the DOM so that the script of a later connection finds it. */
+const SEAL = 'data-oyster-masked';
+
+/** @type {WeakSet<Element>} */
+const sealed = new WeakSet();
+
+/** @param {Element} field */
+export function seal(field) {
+  sealed.add(field);
+  plain(field).setAttribute(SEAL, '');
+}
+
+/** @type {(element: Element) => boolean} */
+export const isSealed = (element) => sealed.has(element) || plain(element).hasAttribute(SEAL);
+
+/**
+ * A node keeps the prototypes of the frame that first met it, as when the debugger tells one frame of another's nodes.
+ * @template {Node} T
+ * @param {T} node
+ */
+function ours(node) {
+  if (isPrototypeOf.call(NODE, node)) return node;
+  return Object.setPrototypeOf(node, Reflect.get(globalThis, getPrototypeOf(node).constructor.name).prototype);
+}
+
 /** @param {unknown} root */
 export function adoptRoot(root) {
   if (root instanceof ShadowRoot) closedRoots.set(root.host, root);
@@ -56,13 +83,15 @@ export function childrenOf(element) {
   const tag = plain(element).localName;
   if (tag === 'slot' && element instanceof HTMLSlotElement) {
     const assigned = element.assignedNodes();
-    if (assigned.length > 0) return assigned;
+    if (assigned.length > 0) return assigned.map(ours);
   } else if (tag === 'details' && element instanceof HTMLDetailsElement && !element.open) {
-    return [...element.querySelectorAll(':scope > summary')].slice(0, 1);
+    return [...element.querySelectorAll(':scope > summary')].slice(0, 1).map(ours);
+  } else if (isSealed(element)) {
+    return [];
   }
   const children = [];
   const first = (shadowOf(element) ?? plain(element)).firstChild;
-  for (let child = first; child; child = nextSibling.call(child)) children.push(child);
+  for (let child = first; child; child = nextSibling.call(child)) children.push(ours(child));
   return children;
 }
 
@@ -95,9 +124,9 @@ export function lineage(element) {
  * @returns {Element[]}
  */
 export function queryAll(root, selector) {
-  const hosts = [...(root instanceof Element ? [root] : []), ...plain(root).querySelectorAll('*')];
+  const hosts = [...(root instanceof Element ? [root] : []), ...plain(root).querySelectorAll('*')].map(ours);
   const inner = hosts.flatMap((host) => shadowOf(host) ?? []).flatMap((shadow) => queryAll(shadow, selector));
-  return [...plain(root).querySelectorAll(selector), ...inner];
+  return [...plain(root).querySelectorAll(selector), ...inner].map(ours);
 }
 
 /**

@@ -1,11 +1,10 @@
 // The page as HTML: what is visible of it, to be turned into markdown, and one element as it is.
 
-import { attribute, boxOf, childrenOf, focusedElement, isFrame, plain } from './dom.js';
+import { attribute, boxOf, childrenOf, focusedElement, isFrame, isSealed, lineage, plain } from './dom.js';
 import { MAX_DEPTH } from './look.js';
-import { nameOf } from './names.js';
 import { numberOf } from './refs.js';
-import { isPassword, isTextual, setOf } from './roles.js';
-import { describe, isDisabled } from './things.js';
+import { isMasked, setOf } from './roles.js';
+import { describe, isDisabled, shorten } from './things.js';
 import { hasSuspects, suspectHost } from './unseen.js';
 import { ABSENT, isVisible, showsText, veilAbove, veilOf } from './visibility.js';
 
@@ -16,38 +15,42 @@ const MEANINGFUL_TAGS = setOf(
 );
 const WITHOUT_PROSE = setOf('input textarea select canvas video audio');
 
-/** @type {(text: string) => string} */
-const escapeHtml = (text) =>
-  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('"', '&quot;');
+const PIECE_CHARS = 20;
 
-/** @type {(name: string, url: string) => string} */
+/** @type {(name: string, url: string) => string[][]} */
 const urlAttribute = (name, url) =>
-  /^(https?|mailto|tel):/.test(url) && url.length <= MAX_LINK_CHARS ? ` ${name}="${escapeHtml(url)}"` : '';
+  /^(https?|mailto|tel):/.test(url) && url.length <= MAX_LINK_CHARS ? [[name, url]] : [];
 
 /** @param {Element} element */
 function keptAttributes(element) {
   if (element instanceof HTMLAnchorElement) return urlAttribute('href', element.href);
-  if (element instanceof HTMLOListElement) return ` start="${element.start}"`;
-  if (element instanceof HTMLTableCellElement && element.colSpan > 1) return ` colspan="${element.colSpan}"`;
+  if (element instanceof HTMLImageElement) return [['alt', element.alt], ...urlAttribute('src', element.src)];
+  if (element instanceof HTMLOListElement) return [['start', String(element.start)]];
+  if (element instanceof HTMLTableCellElement && element.colSpan > 1) return [['colspan', String(element.colSpan)]];
   const language = plain(element).localName === 'code' && /\blanguage-\w+/.exec(attribute(element, 'class') ?? '');
-  return language ? ` class="${language[0]}"` : '';
+  return language ? [['class', language[0]]] : [];
 }
 
 /**
- * Gives the same form as a look, with HTML for text.
+ * Gives the same form as a look, with tags among the text.
  * @param {Element | null} root The whole document, if null.
- * @param {number} allowed How many characters.
+ * @param {number} room
  */
-export function visibleHtml(root, allowed) {
+export function visibleHtml(root, room) {
   /** @type {import('./pieces.js').Piece[]} */
   const pieces = [];
-  let html = '';
-  let room = allowed;
+  let weight = 0;
 
-  /** @param {string} more */
-  function write(more) {
-    html += more.slice(0, Math.max(room, 0));
-    room -= more.length;
+  /** @param {string} text */
+  function write(text) {
+    if (text && weight <= room) pieces.push({ text: text.slice(0, room - weight) });
+    weight += text.length + (text ? PIECE_CHARS : 0);
+  }
+
+  /** @type {(name: string, attributes?: string[][]) => void} */
+  function writeTag(name, attributes = []) {
+    weight += PIECE_CHARS + attributes.join().length;
+    if (weight <= room) pieces.push({ tag: [name, attributes] });
   }
 
   /** @type {(element: Element, inherited: number, depth: number) => void} */
@@ -56,53 +59,49 @@ export function visibleHtml(root, allowed) {
     const { display } = style;
     const veil = veilOf(element, style, display, inherited);
     const tag = plain(element).localName;
-    if (veil === ABSENT || room < 0 || depth > MAX_DEPTH || WITHOUT_PROSE.has(tag)) return;
+    if (veil === ABSENT || weight > room || depth > MAX_DEPTH || WITHOUT_PROSE.has(tag)) return;
     const shown = veil === 0 && style.visibility === 'visible';
-    if (tag === 'br' || tag === 'hr') return write(`<${tag}>`);
+    if (tag === 'br' || tag === 'hr') return writeTag(tag);
     if (element instanceof HTMLImageElement) {
-      if (shown && element.alt) write(`<img alt="${escapeHtml(element.alt)}"${urlAttribute('src', element.src)}>`);
+      if (shown && element.alt) writeTag(tag, keptAttributes(element));
     } else if (isFrame(element)) {
-      if (!shown || boxOf(element).height <= 1) return;
-      pieces.push({ text: html }, { frame: { role: 'iframe', name: nameOf(element, ''), n: numberOf(element) } });
-      html = '';
+      if (shown && boxOf(element).height > 1)
+        pieces.push({ frame: { role: 'iframe', name: '', n: numberOf(element) } });
     } else {
       const kept = MEANINGFUL_TAGS.has(tag) && veil === 0 ? tag : !/^(inline|contents)/.test(display) && 'div';
       const gap = display.startsWith('inline-') ? ' ' : '';
-      write(kept ? `${gap}<${kept}${keptAttributes(element)}>` : gap);
+      write(gap);
+      if (kept) writeTag(kept, keptAttributes(element));
       const children = childrenOf(element);
       for (const child of children) {
         if (child instanceof Element) visit(child, veil, depth + 1);
-        else if (child instanceof Text && (!child.data.trim() || showsText(style, veil))) write(escapeHtml(child.data));
+        else if (child instanceof Text && (!child.data.trim() || showsText(style, veil))) write(child.data);
       }
       suspectHost(element, children.length === 0);
-      write(kept ? `</${kept}>${gap}` : gap);
+      if (kept) writeTag(`/${kept}`);
+      write(gap);
     }
   }
 
   const element = root ?? document.documentElement;
   const veil = element ? veilAbove(element) : ABSENT;
-  if (veil !== ABSENT) visit(element, veil, 0);
-  pieces.push({ text: html });
-  return {
-    url: document.URL.slice(0, MAX_LINK_CHARS),
-    pieces,
-    cut: room < 0,
-    weight: allowed - room,
-    hasSuspects: hasSuspects(),
-  };
+  if (veil !== ABSENT && !lineage(element).some(isSealed)) visit(element, veil, 0);
+  return { url: shorten(document.URL, MAX_LINK_CHARS), pieces, cut: weight > room, weight, hasSuspects: hasSuspects() };
 }
 
 /** @param {Element} element */
 export function inspect(element) {
   // A copy in a document of its own runs nothing and loads nothing.
   const copy = document.implementation.createHTMLDocument().importNode(element, true);
-  const [originals, copies] = [element, copy].map((root) => [root, ...plain(root).querySelectorAll('input, textarea')]);
-  for (const [index, field] of copies?.entries() ?? []) {
-    const original = originals?.[index];
+  const [originals = [], copies = []] = [element, copy].map((root) => [root, ...plain(root).querySelectorAll('*')]);
+  const isInSealed = lineage(element).some(isSealed);
+  for (const [index, each] of copies.entries()) {
+    if (!isInSealed && !isMasked(originals[index] ?? each)) continue;
     // Frameworks write what is typed into the markup too.
-    if (original && isPassword(original) && isTextual(field) && field.defaultValue) field.defaultValue = '';
+    plain(each).removeAttribute('value');
+    plain(each).replaceChildren();
   }
-  const { outerHTML, attributes } = plain(copy);
+  const { outerHTML, attributes, textContent } = plain(copy);
   const { x, y, width, height } = boxOf(element);
   return {
     thing: describe(element),
@@ -112,7 +111,8 @@ export function inspect(element) {
       ...(isDisabled(element) ? ['disabled'] : []),
     ],
     box: { x, y, width, height },
-    attributes: [...attributes].slice(0, 200).map(({ name, value }) => [name, value.slice(0, MAX_HTML_CHARS)]),
-    html: outerHTML.slice(0, MAX_HTML_CHARS),
+    attributes: [...attributes].slice(0, 200).map(({ name, value }) => [name, shorten(value, MAX_LINK_CHARS)]),
+    html: shorten(outerHTML, MAX_HTML_CHARS),
+    text: textContent.slice(0, 2 * MAX_HTML_CHARS),
   };
 }

@@ -1,6 +1,6 @@
 // One pass over the rendered tree, which lists its text, its structure and all that can be acted on.
 
-import { attribute, boxOf, childrenOf, focusedElement, isFrame, plain, squeeze } from './dom.js';
+import { attribute, boxOf, childrenOf, focusedElement, isFrame, isSealed, lineage, plain, squeeze } from './dom.js';
 import { Layout } from './layout.js';
 import { nameOf } from './names.js';
 import { covers, isActionable, isHeading, Pieces, wordsOf } from './pieces.js';
@@ -239,7 +239,9 @@ class Walk {
     const label = labelOf(element);
     const whole = isShort && !holdsControls && !inner.includes('cell') && (!label || covers(label, words));
     const name = label || (whole ? words : shorten(words, MAX_CLICKABLE_GIST));
-    this.out.add({ thing: { role: 'clickable', name, n: numberOf(element), state } });
+    const thing = { role: 'clickable', name, n: numberOf(element), state };
+    this.out.weigh(thing);
+    this.out.add({ thing });
     if (!whole) this.out.putBack(inner);
   }
 }
@@ -273,7 +275,8 @@ export function look(root, room) {
   const walk = new Walk(room);
   const element = root ?? document.documentElement;
   const veil = element ? veilAbove(element) : ABSENT;
-  if (veil !== ABSENT) walk.visit(element, { veil, depth: 0, pointer: false, inControl: false, delegates: false });
+  if (veil !== ABSENT && !lineage(element).slice(1).some(isSealed))
+    walk.visit(element, { veil, depth: 0, pointer: false, inControl: false, delegates: false });
   const focused = focusedElement();
   return {
     title: shorten(document.title, MAX_CLICKABLE_NAME),

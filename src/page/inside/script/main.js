@@ -4,8 +4,9 @@
 import { comeToRest, listenToProbe, pulse, watch, wheelPoint } from './activity.js';
 import { aim, aimThrough, bringIntoView, frameOrigin, nextFrames, staysStill } from './aim.js';
 import { playChord } from './clipboard.js';
+import { cover, texts, uncover } from './cover.js';
 import { elementAt, focusedElement, isFrame, queryAll } from './dom.js';
-import { choose, commit, fieldFor, focusOn, readField, setFormatted } from './fields.js';
+import { choose, commit, fieldFor, focusOn, insertSecret, readField, sealNextBox, setFormatted } from './fields.js';
 import { deliverFiles, receiverFor, stageBytes, stageFiles } from './files.js';
 import { armGuard, disarmGuard, listenFirst, noteLanded } from './guard.js';
 import { inspect, visibleHtml } from './html.js';
@@ -14,6 +15,7 @@ import { forgetLabels } from './names.js';
 import { PERSON } from './person.js';
 import { elementOf, Hindrance, numberOf } from './refs.js';
 import { controlRole } from './roles.js';
+import { comparedBy, listenForSecrets, protect } from './secrets.js';
 import { describe } from './things.js';
 import { learn, takeSuspects } from './unseen.js';
 import { isVisible } from './visibility.js';
@@ -38,8 +40,8 @@ const QUESTIONS = {
   look: (n, room) => look(n ? elementOf(n) : null, room),
   html: (n, room) => visibleHtml(n ? elementOf(n) : null, room),
   inspect: byNumber(inspect),
-  /** @param {string} selector */
-  query(selector) {
+  /** @type {(selector: string, hasSecrets: boolean) => unknown} */
+  query(selector, hasSecrets) {
     try {
       document.createDocumentFragment().querySelector(selector);
     } catch {
@@ -50,6 +52,7 @@ const QUESTIONS = {
       count: matches.length,
       first: matches.slice(0, MAX_MATCHES_TOLD).map(describe),
       shown: matches.some(isVisible),
+      compared: hasSecrets ? comparedBy(selector) : [],
     };
   },
 
@@ -105,6 +108,14 @@ const QUESTIONS = {
   },
   learn,
 
+  focused: () => numberOf(focusedElement() ?? document.documentElement),
+  insertSecret: byNumber(insertSecret),
+  sealNextBox,
+  protect,
+  texts,
+  cover,
+  uncover,
+
   watch,
   pulse,
   nextFrames: () => nextFrames().then(() => null),
@@ -146,5 +157,6 @@ const api = {
 if (!Object.hasOwn(globalThis, 'oyster')) {
   Object.defineProperty(globalThis, 'oyster', { value: api });
   listenFirst();
+  listenForSecrets();
   listenToProbe();
 }

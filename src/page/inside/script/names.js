@@ -1,7 +1,7 @@
 // Accessible names, computed as Chromium does.
 
 import { attribute, childrenOf, plain, rootOf, squeeze } from './dom.js';
-import { controlRole, isPassword, isTextual, NAMED_BY_CONTENT, setOf, statedRole } from './roles.js';
+import { controlRole, isMasked, isTextual, NAMED_BY_CONTENT, setOf, statedRole } from './roles.js';
 
 const MAX_NAME_NODES = 2000;
 const DEFAULT_LABELS = new Map([
@@ -118,7 +118,7 @@ function partName(element, naming, isSource) {
   }
   if (element instanceof HTMLSelectElement) return ` ${element.selectedOptions[0]?.label ?? ''} `;
   if (isTextual(element) && !NAMED_BY_CONTENT.has(controlRole(element) ?? '')) {
-    return isPassword(element) ? ' ' : ` ${element.value} `;
+    return isMasked(element) ? ' ' : ` ${element.value} `;
   }
   const shown = naming.withHidden || style.visibility === 'visible';
   const given = shown && stated !== 'presentation' && stated !== 'none' ? givenName(element, naming) : '';

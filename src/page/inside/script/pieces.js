@@ -1,9 +1,11 @@
 // The list of facts that a look gives, in reading order.
 
+import { CUT } from './things.js';
+
 /**
  * @typedef {import('./things.js').Thing} Thing
  * @typedef {'break' | 'cell' | {text: string} | {verbatim: string} | {thing: Thing} | {frame: Thing}
- *   | {heading: number} | {item: {depth: number, number?: number}}} Piece
+ *   | {tag: [string, string[][]?]} | {heading: number} | {item: {depth: number, number?: number}}} Piece
  */
 
 /** A piece counts for its text, and this much more. */
@@ -108,6 +110,6 @@ const essence = (text) => text.replace(/[^\p{L}\p{N}]+/gu, '');
  */
 export function covers(name, words) {
   if (name === words) return true;
-  const whole = essence(name);
+  const whole = essence(name.split(CUT, 1)[0] ?? '');
   return words.split(/\s+/).every((word) => whole.includes(essence(word)));
 }

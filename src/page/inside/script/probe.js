@@ -144,7 +144,7 @@ function trackWork() {
     after(History.prototype, name, () => awaitEvent(globalThis, 'popstate', REPLY_MS));
   // React renders in messages to itself. A change of address, or of a `details`, is told to the page in a later task.
   after(MessagePort.prototype, 'postMessage', awaitQueue);
-  navigation.addEventListener('currententrychange', awaitQueue);
+  globalThis.navigation?.addEventListener?.('currententrychange', awaitQueue);
   addEventListener(
     'click',
     ({ target }) => target instanceof Element && target.closest?.('summary') && awaitQueue(),
@@ -164,9 +164,21 @@ function trackWork() {
 }
 
 function handOverClosedRoots() {
+  /** @typedef {{root: WeakRef<ShadowRoot>, earlier: Link | undefined}} Link */
+  /** @type {Link | undefined} */
+  let latest;
+  const Weak = WeakRef;
+  /** @param {ShadowRoot | undefined} relatedTarget */
+  const handOver = (relatedTarget) => send(new Carrier('oyster-root', { relatedTarget }));
+  // The script of a later connection asks for them all.
+  performance.addEventListener('oyster-roots', () => {
+    for (let each = latest; each; each = each.earlier) handOver(each.root.deref());
+  });
   wrap(Element.prototype, 'attachShadow', (original, self, args) => {
     const root = apply(original, self, args);
-    send(new Carrier('oyster-root', { relatedTarget: root }));
+    if (root.mode === 'open') return root;
+    latest = { root: new Weak(root), earlier: latest };
+    handOver(root);
     return root;
   });
 }

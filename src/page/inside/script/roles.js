@@ -1,6 +1,6 @@
 // Which elements are controls, and of what role.
 
-import { attribute, plain } from './dom.js';
+import { attribute, isSealed, plain } from './dom.js';
 
 /** @type {(words: string) => Set<string>} */
 export const setOf = (words) => new Set(words.split(' '));
@@ -93,3 +93,6 @@ export function isPassword(element) {
   }
   return passwords.has(element);
 }
+
+/** @type {(element: Element) => boolean} */
+export const isMasked = (element) => isSealed(element) || isPassword(element);

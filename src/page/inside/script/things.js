@@ -1,12 +1,13 @@
 // Describing one element: its role, name, value and state.
 
-import { attribute, lineage, plain, squeeze } from './dom.js';
+import { attribute, isSealed, lineage, plain, squeeze } from './dom.js';
 import { nameOf } from './names.js';
 import { numberOf } from './refs.js';
 import {
   controlRole,
   isEditor,
   isFileInput,
+  isMasked,
   isNativeToggle,
   isPassword,
   isTextual,
@@ -29,8 +30,19 @@ const MAX_GIST_CHARS = 60;
 export const FORMATTED_TYPES = setOf('date time datetime-local month week color range');
 const ARIA_STATES = ['selected', 'pressed', 'expanded', 'required', 'invalid', 'readonly', 'current'];
 
-/** @type {(text: string, max: number) => string} */
-export const shorten = (text, max) => (text.length > max ? `${text.slice(0, max)}…` : text);
+export const CUT = '\uffff';
+const OVERLAP = 8192;
+
+/**
+ * Marks where a text is to be cut. Rust makes the cut, once it has masked any secret that lies across it.
+ * @type {(text: string, max: number) => string}
+ */
+export function shorten(text, max) {
+  const clean = text.replaceAll(CUT, '');
+  // A cut inside a surrogate pair would spoil the character on both sides.
+  const end = max + Number((clean.codePointAt(max - 1) ?? 0) > 0xffff);
+  return clean.length > end ? clean.slice(0, end) + CUT + clean.slice(end, end + OVERLAP) : clean;
+}
 
 /** @type {(element: Element) => boolean} */
 const isItselfDisabled = (element) => plain(element).matches(':disabled:not(fieldset), [aria-disabled=true i]');
@@ -73,7 +85,7 @@ export function describe(element) {
   const role = controlRole(element);
   if (role) return describeControl(element, role);
   const { localName, innerText } = plain(/** @type {HTMLElement} */ (element));
-  const words = plain(element).checkVisibility() ? squeeze(innerText?.slice(0, 4 * MAX_GIST_CHARS) ?? '') : '';
+  const words = plain(element).checkVisibility() && !lineage(element).some(isSealed) ? squeeze(innerText ?? '') : '';
   const name = shorten(nameOf(element, '') || words, MAX_GIST_CHARS);
   const stated = statedRole(element) ?? '';
   return {
@@ -88,7 +100,8 @@ function valueOf(element, role) {
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(({ label }) => label).join(', ');
   if (isFileInput(element)) return [...(element.files ?? [])].map(({ name }) => name).join(', ');
   if (role === 'link' || role === 'button' || TOGGLE_ROLES.has(role)) return null;
-  if (isTextual(element)) return isPassword(element) ? null : element.value;
+  if (isMasked(element)) return null;
+  if (isTextual(element)) return element.value;
   return attribute(element, 'aria-valuetext') ?? attribute(element, 'aria-valuenow');
 }
 
@@ -98,7 +111,10 @@ function stateOf(element, role) {
   if (element instanceof HTMLInputElement && role !== 'slider') {
     if (element.type === 'file' || FORMATTED_TYPES.has(element.type)) state.push(element.type);
   }
-  if (isPassword(element)) state.push('password', ...(isTextual(element) && element.value ? ['filled'] : []));
+  if (isMasked(element)) {
+    state.push(isPassword(element) ? 'password' : 'masked');
+    if (isTextual(element) ? element.value : plain(element).textContent) state.push('filled');
+  }
   if (TOGGLE_ROLES.has(role)) {
     const checked = checkedState(element);
     if (checked === 'true' || checked === 'mixed') state.push(checked === 'true' ? 'checked' : checked);

@@ -25,7 +25,7 @@ export function learn(takesDrops, ...nodes) {
   for (const [index, node] of nodes.entries()) {
     adoptRoot(node);
     differs ||= node instanceof ShadowRoot;
-    if (!(node instanceof Element)) continue;
+    if (!(node instanceof Element) || plain(node).ownerDocument !== document) continue;
     listening.add(node);
     if (takesDrops[index]) dropZones.add(node);
     differs ||= !controlRole(node);

@@ -1,0 +1,222 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { inflateSync } from 'node:zlib';
+import { refOf, refsIn, startPages } from '../acting/pages.js';
+import { resultOf, until } from '../support/index.js';
+
+const { stack, site, serve, visit, framed } = await startPages();
+const VALUE = 'Kelp "7719"&é/zebra';
+/** What is left of it in any spelling but base64, if any part gets through. */
+const LEAK = /kelp|7719|zebra/i;
+
+/** A new team whose secrets may be typed on the site's own host. */
+async function withSecrets(secrets = { key: { value: VALUE } }) {
+  const agent = stack.agent({ secrets: Object.keys(secrets) });
+  for (const [name, secret] of Object.entries(secrets)) {
+    resultOf(
+      await stack.admin.request('PUT', `/v1/teams/${agent.teamId}/secrets/${name}`, {
+        ...secret,
+        hosts: ['127.0.0.1'],
+      }),
+    );
+  }
+  return Object.assign(await agent.open(serve(''), { dialogs: 'ask', popups: 'report' }), { agent });
+}
+
+const SENDS = `<script>const send = (value) => fetch('/got', { method: 'POST', body: value })</script>`;
+site.route('/got', '');
+const received = () => site.hits('/got').at(-1)?.body;
+
+test('a secret reaches the page, and none of its spellings reaches the agent', async () => {
+  await using lease = await withSecrets();
+  const page = await visit(
+    `${SENDS}<input aria-label="Key" oninput="echo(this.value)"><div id="out"></div><script>function echo(value) {
+      send(value);
+      const bytes = (text) => btoa(String.fromCharCode(...new TextEncoder().encode(text)));
+      const all = [value, value.toUpperCase(), encodeURIComponent(value), new URLSearchParams({ value }), JSON.stringify(value), bytes('me:' + value)];
+      for (const text of all) out.append(Object.assign(document.createElement('p'), { textContent: 'Said ' + text, title: text }));
+      out.insertAdjacentHTML('beforeend', '<p id="split">' + [...value].map((each) => '<b>' + each + '</b>').join('') + '</p>');
+      out.append(Object.assign(document.createElement('a'), { href: '/?q=' + value, textContent: 'x'.repeat(992) + value }));
+      out.append(Object.assign(document.createElement('select'), { ariaLabel: value }));
+      out.lastChild.add(new Option(value));
+      document.title = 'y'.repeat(192) + value;
+      history.replaceState(null, '', '?q=' + encodeURIComponent(value));
+      console.log(value);
+    }</script>`,
+    lease,
+  );
+  const told = [
+    await page.act('fill', 'textbox', { secret: 'key' }),
+    await page.look(),
+    await page.look({ mode: 'interactive' }),
+  ];
+  assert.equal(received(), VALUE);
+  assert.match(
+    told[1],
+    /textbox "Key" masked filled \[\w+\]\nSaid •••\nSaid •••\nSaid •••\nSaid value=•••\nSaid "•••"\nSaid bWU•••/,
+  );
+  for (const selector of ['input', '#split', 'a', 'body', 'p:first-child'])
+    told.push(await lease.call({ kind: 'inspect', selector }));
+  for (const operation of [
+    { kind: 'read' },
+    { kind: 'logs', source: 'console' },
+    { kind: 'logs', source: 'network' },
+    { kind: 'tabs', action: 'list' },
+  ]) {
+    told.push(await lease.call(operation));
+  }
+  told.push(
+    await page.fails('click', { selector: 'p' }),
+    await page.fails('fill', { selector: 'select' }, { value: 'no', timeoutMs: 1500 }),
+  );
+  // Markup between its letters must not hide it from this test.
+  assert.doesNotMatch(
+    JSON.stringify(told)
+      .replace(/<\/?b>|\*/g, '')
+      .replace(/"leaseId":"[^"]*"/g, ''),
+    LEAK,
+  );
+});
+
+test('a secret goes only where the token and its hosts allow, judged by the frame of the field', async () => {
+  await using lease = await withSecrets();
+  const page = await visit(
+    `<input aria-label="Own" maxlength="5"><button>Go</button>${framed('<input aria-label="Other" oninput="log(this.value)">')}`,
+    lease,
+  );
+  assert.equal((await page.fails('fill', 'textbox "Other"', { secret: 'key' })).httpStatus, 403);
+  await page.act('click', 'textbox "Other"');
+  assert.equal((await page.fails('type', {}, { secret: 'key' })).httpStatus, 403);
+  assert.equal((await page.fails('fill', 'textbox "Own"', { secret: 'unlisted' })).httpStatus, 403);
+  assert.equal((await page.fails('batch', {}, { steps: [{ kind: 'type', secret: 'unlisted' }] })).httpStatus, 403);
+  assert.equal((await page.fails('fill', 'button', { secret: 'key' })).reason, 'not_editable');
+  assert.equal((await page.fails('fill', 'textbox "Own"', { secret: 'key' })).reason, 'value_rejected');
+  assert.equal((await page.fails('fill', 'textbox "Own"', { secret: 'key', value: 'x' }))._tag, 'InvalidInput');
+  assert.deepEqual(await page.logged(), []);
+  assert.equal((await page.look()).split('\n')[2], page.tree.split('\n')[2]);
+});
+
+test('a field stays masked through edits and a restart, and nothing can be copied out', async () => {
+  await using lease = await withSecrets();
+  const page = await visit(
+    `<input aria-label="Key" oninput="out.textContent = this.value; this.setAttribute('value', this.value)">
+    <p id="out"></p><div contenteditable aria-label="Note"></div><p><input aria-label="Other"></p>`,
+    lease,
+  );
+  const told = [await page.act('type', 'textbox "Note"', { secret: 'key' })];
+  const press = async (target, ...keys) => {
+    for (const key of keys) told.push(await page.act('press', target, { key }));
+  };
+  await press('textbox "Note"', 'Control+a', 'Control+c');
+  for (const keys of [
+    ['Backspace'],
+    ['Home', 'ArrowRight', 'x'],
+    ['Home', 'Shift+End', 'Shift+ArrowLeft', 'Control+x'],
+    ['Control+z'],
+  ]) {
+    told.push(await page.act('fill', 'textbox "Key"', { secret: 'key' }));
+    await press('textbox "Key"', ...keys);
+  }
+  await page.act('fill', 'textbox "Key"', { secret: 'key' });
+  const { box } = await lease.call({ kind: 'inspect', selector: '#out' });
+  await page.act('click', { x: box.x + 9, y: box.y + 9 }, { count: 2 });
+  await press({}, 'Control+c');
+  await press('textbox "Other"', 'Control+v');
+  assert.doesNotMatch(told.join('\n'), /elp|7719|zebr/i);
+  assert.match(await page.look(), /textbox "Other" \[/);
+
+  await page.act('fill', 'textbox "Key"', { value: 'ordinary' });
+  await stack.restartWorker();
+  assert.match(await page.look(), /textbox "Key" masked filled \[[^]*textbox "Note" masked filled \[/);
+  assert.doesNotMatch(JSON.stringify(await lease.call({ kind: 'inspect', selector: '[oninput]' })), /ordinary/);
+});
+
+test('neither `find`, `wait` nor a selector tells a right guess from a wrong one', async () => {
+  await using lease = await withSecrets();
+  const page = await visit(
+    `<input type="password" oninput="this.defaultValue = out.textContent = out.dataset.echo = this.value"><p id="out" lang="en"></p>`,
+    lease,
+  );
+  await page.act('fill', 'textbox', { secret: 'key' });
+  const selectors = ['[value^=G]', '[data-echo*="G"]', 'body:has([ DATA-\\65 cho /**/ ^= G i])', '[*|data-echo^=G'];
+  const answers = [];
+  for (const guess of ['Kel', 'Oar']) {
+    const calls = [
+      { kind: 'snapshot', find: guess },
+      { kind: 'wait', text: guess, timeoutMs: 700 },
+      ...selectors.map((selector) => ({ kind: 'inspect', selector: selector.replace('G', guess) })),
+    ];
+    const replies = [];
+    for (const call of calls) replies.push(JSON.stringify((await lease.send(call)).json).replaceAll(guess, 'G'));
+    answers.push(replies);
+  }
+  assert.deepEqual(answers[0], answers[1]);
+  assert.equal((await lease.call({ kind: 'inspect', selector: '[lang^=e]' })).attributes['data-echo'], '•••');
+});
+
+test('a secret that spells a role or a ref damages neither', async () => {
+  await using lease = await withSecrets({ role: { value: 'button' } });
+  const page = await visit('<input aria-label="Key"><button onclick="log(1)">A button</button>', lease);
+  await page.act('fill', 'textbox', { secret: 'role' });
+  const tree = await page.look();
+  assert.deepEqual(refsIn(tree), refsIn(page.tree));
+  await page.act('click', { ref: refOf(tree, 'button "A •••"') });
+  assert.deepEqual(await page.logged(), [1]);
+});
+
+test('a one-time code is spread over its boxes', async () => {
+  await using lease = await withSecrets({ code: { otp: 'GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ' } });
+  const box = `<input maxlength="1" oninput="this.nextElementSibling?.focus() ?? send([...this.form].map((each) => each.value).join(''))">`;
+  const page = await visit(`${SENDS}<form>${box.repeat(6)}</form>`, lease);
+  const changes = await page.act('type', 'textbox', { secret: 'code' });
+  await until(() => site.hits('/got').some(({ body }) => /^\d{6}$/.test(body)));
+  assert.equal(changes.match(/textbox masked filled/g).length, 6);
+});
+
+/** The drawing commands and fonts of a PDF. */
+const streamsOf = (pdf) =>
+  [...pdf.toString('latin1').matchAll(/\nstream\n([^]*?)\nendstream|> stream\n([^]*?)\nendstream/g)].map(
+    ([, one, other]) => {
+      const bytes = Buffer.from(one ?? other, 'latin1');
+      return (bytes[0] === 0x78 ? inflateSync(bytes) : bytes).toString('latin1');
+    },
+  );
+
+test('pictures and PDFs are the same whatever the secret, and leave the page as it was', async () => {
+  await using lease = await withSecrets({ one: { value: 'kelp-7719' }, two: { value: 'WRACK_482' } });
+  const echo = framed('<p id="out"></p><script>onmessage = (event) => (out.textContent = event.data)</script>');
+  const page = await visit(
+    `<input style="outline: 0; caret-color: transparent" oninput="out.textContent = other.placeholder = this.value; frames[0].postMessage(this.value, '*')">
+    <p id="out" style="color: red"></p><input id="other">${echo}<button onclick="document.title = out.textContent">Title</button>`,
+    lease,
+  );
+  const blank = await lease.call({ kind: 'screenshot' });
+  const [pictures, pdfs] = [[], []];
+  for (const secret of ['one', 'two']) {
+    await page.act('fill', 'textbox', { secret });
+    await until(async () => (await page.look()).includes('•••\n(end of iframe)'));
+    pictures.push(await lease.call({ kind: 'screenshot' }));
+    pdfs.push(streamsOf(await lease.call({ kind: 'pdf' })));
+  }
+  assert.ok(pictures[0].equals(pictures[1]) && !pictures[0].equals(blank));
+  assert.ok(pdfs[0].length > 0);
+  assert.deepEqual(pdfs[0], pdfs[1]);
+  assert.equal((await lease.call({ kind: 'inspect', selector: 'body > input + p' })).attributes.style, 'color: red;');
+  await page.act('click', 'button');
+  assert.match((await lease.fails({ kind: 'pdf' })).message, /title/);
+});
+
+test('what a member types into a password field is masked, even if the page clears it at once', async () => {
+  await using lease = await withSecrets({});
+  const page = await visit(
+    `<input type="password" autofocus oninput="if (this.value.length > 8) { out.textContent = 'Hello ' + this.value; this.value = '' }"><p id="out"></p>`,
+    lease,
+  );
+  const member = stack.member(lease.agent.teamId);
+  const path = `/v1/leases/${lease.leaseId}`;
+  resultOf(await member.request('POST', `${path}/takeover`, {}));
+  for (const action of [{ kind: 'type', text: 'kelp-7719' }, { kind: 'resume' }])
+    resultOf(await member.request('POST', `${path}/member`, action));
+  assert.match(await page.look(), /Hello •••$/);
+  assert.doesNotMatch(stack.logs.join('\n'), /kelp/i);
+});
