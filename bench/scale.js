@@ -5,20 +5,19 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { main, Problem } from '../scripts/problem.js';
-import { startStack, until } from '../tests/support/index.js';
-import { launchLight } from '../tests/support/light-browser.js';
+import { launchLight, startStack, until, wrappedIn } from '../tests/support/index.js';
 import { judge, median, percentile, printTable, show, sideBySide, sum, timed } from './figures.js';
 import { plainClient } from './plain-client.js';
 
 const MAX_SLOWDOWN = 1.2;
 const MAX_GROWTH = 1.1;
 const AT_ONCE = 16;
-/** Longer than workerd keeps an idle object in memory. */
-const EVICTION_MS = 15_000;
+/** Long enough for a closed lease's last beat, and then for workerd to drop its object. */
+const EVICTION_MS = 45_000;
 const MB = 1 << 20;
 const UNLIMITED = {
   OYSTER_LAUNCHES_PER_SECOND: 1000,
-  OYSTER_MAX_BROWSERS: 100_000,
+  OYSTER_MAX_BROWSERS: 10_000,
   OYSTER_CALLS_PER_SECOND: 100_000,
   OYSTER_IDLE_TIMEOUT_MS: 1_800_000,
 };
@@ -30,8 +29,9 @@ const { values, positionals } = parseArgs({
 /** @param {number} full */
 const sized = (full) => Math.ceil(full * Number(values.size));
 
-const startLightStack = () =>
-  startStack({ provider: 'browser-run', browserRun: { launch: launchLight }, env: UNLIMITED });
+/** @type {typeof startStack} */
+const startLightStack = (options) =>
+  startStack({ provider: 'browser-run', browserRun: { launch: launchLight }, env: UNLIMITED, ...options });
 
 /**
  * Does `count` jobs, a few at a time.
@@ -124,7 +124,8 @@ async function chromium() {
 
 /** One team opens and closes leases in five equal batches. */
 async function churn() {
-  await using stack = await startLightStack();
+  process.env.MINIFLARE_WORKERD_V8_FLAGS = '--expose-gc';
+  await using stack = await startLightStack({ worker: wrappedIn(new URL('collecting-worker.js', import.meta.url)) });
   const agent = stack.agent();
   await stack.setTeam(agent.teamId, { maxConcurrent: AT_ONCE });
   const storage = join(stack.settings.OYSTER_STATE_DIR, 'storage');
@@ -141,6 +142,8 @@ async function churn() {
     const times = await inTurns(batch, () => timed(async () => (await agent.open()).close()));
     await until(async () => (await stack.usage(agent.teamId)).heldMs === 0 && stack.browserRun?.live().length === 0);
     await sleep(EVICTION_MS);
+    // An object's WASM half is freed by a finalizer, so only the second pass finds all the garbage.
+    for (const pass of [1, 2]) await stack.request(undefined, 'GET', `/${pass}/collect`);
     rows.push({
       closed,
       ms: median(times),

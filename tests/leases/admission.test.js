@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { after, describe, test } from 'node:test';
-import { rateLimited, startStack, until } from '../support/index.js';
-import { launchLight } from '../support/light-browser.js';
+import { launchLight, rateLimited, startStack, until } from '../support/index.js';
 import { assertHas, noBrowserLeft, statesOf } from './books.js';
 
 const stack = await startStack({
@@ -57,7 +56,8 @@ describe('waitMs', () => {
     const waiting = agent.open(undefined, { waitMs: 120_000 });
     await queued(agent.teamId, 1);
     await stack.setTeam(agent.teamId, { maxConcurrent: 2 });
-    await Promise.all([(await waiting).close(), holder.close()]);
+    await (await waiting).close();
+    await holder.close();
   });
 });
 

@@ -1,22 +1,10 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { WORKER_SCRIPT, WORKER_WASM } from '../../scripts/paths.js';
-import { isRunning, startStack, until } from '../support/index.js';
-import { launchLight } from '../support/light-browser.js';
+import { isRunning, launchLight, startStack, until, wrappedIn } from '../support/index.js';
 import { assertHas, BUTTON, closedBooks, DESK, noBrowserLeft, statesOf, statusOf, treeOf } from './books.js';
 
 test('after a panic or a trap, the next request works and open leases go on', async () => {
-  const modules = [
-    {
-      type: 'ESModule',
-      path: 'main.js',
-      contents: readFileSync(new URL('sabotaged-worker.js', import.meta.url), 'utf8'),
-    },
-    { type: 'ESModule', path: WORKER_SCRIPT },
-    { type: 'CompiledWasm', path: WORKER_WASM },
-  ];
-  await using stack = await startStack({ worker: { modules } });
+  await using stack = await startStack({ worker: wrappedIn(new URL('sabotaged-worker.js', import.meta.url)) });
   const agent = stack.agent();
   const lease = await agent.open(stack.site.page(DESK));
 

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { globSync, statSync } from 'node:fs';
 import { after, test } from 'node:test';
 import { startStack, until } from '../support/index.js';
 import { assertHas, BUTTON, DESK, FIELD, noBrowserLeft, statesOf, treeOf } from './books.js';
@@ -56,6 +57,20 @@ test('a repeated action gives its first result without running again, across res
   assert.match(answers[0].changes, /Pressed 1/);
   assertHas(await lease.fails({ ...click, ...FIELD }), { _tag: 'InvalidInput' });
   assert.match(await treeOf(lease), /Pressed 1/);
+});
+
+test('an action writes to storage only if it has a key', async () => {
+  await using lease = await stack.agent().open(site.page(DESK));
+  const files = () => globSync(`${stack.settings.OYSTER_STATE_DIR}/storage/**/*.sqlite{,-wal}`);
+  const written = () => String(files().map((file) => statSync(file).mtimeMs));
+  async function writes(fields) {
+    const before = written();
+    await lease.call({ kind: 'click', ...BUTTON, ...fields });
+    return written() !== before;
+  }
+  // A lease's beat writes too, now and then, so one quiet run is what there is to wait for.
+  await until(async () => !(await writes()) && !(await writes()) && !(await writes()));
+  assert.ok(await writes({ idempotencyKey }));
 });
 
 test('an action that a crash cut off is never replayed: its outcome is unknown', async () => {

@@ -1,5 +1,7 @@
 // The product as `npm start` runs it, with stand-ins for all that lies outside this machine. It builds nothing.
 import { randomBytes } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { WORKER_SCRIPT, WORKER_WASM } from '../../scripts/paths.js';
 import { startService } from '../../scripts/serve/service.js';
 import { COMPATIBILITY } from '../../scripts/serve/worker.js';
 import { startBrowserRun } from './browser-run.js';
@@ -121,6 +123,19 @@ export async function startStack({ provider = 'onbox', env = {}, allow = [], wor
     stop: () => running.disposeAsync(),
     [Symbol.asyncDispose]: () => running.disposeAsync(),
   };
+}
+
+/**
+ * Options for `worker` that put a module in front of the built one, which it imports as `./index.js`.
+ * @param {URL} wrapper
+ */
+export function wrappedIn(wrapper) {
+  const modules = [
+    { type: 'ESModule', path: `${WORKER_SCRIPT}.wrapper`, contents: readFileSync(wrapper, 'utf8') },
+    { type: 'ESModule', path: WORKER_SCRIPT },
+    { type: 'CompiledWasm', path: WORKER_WASM },
+  ];
+  return { modules };
 }
 
 /** @param {Record<string, string | number>} values */
