@@ -1,7 +1,13 @@
 import { effects } from '../dist/client/catalog.ts';
 import type { BrowserMemberAction, CloseResult, OperationTable } from '../dist/client/types.ts';
 import * as routes from '../src/worker/routes.js';
-import { CloudBrowserTimeout, CloudBrowserUpstreamError, OysterFailure, failureFrom } from './failures.ts';
+import {
+  CloudBrowserTimeout,
+  CloudBrowserUpstreamError,
+  InvalidInput,
+  OysterFailure,
+  failureFrom,
+} from './failures.ts';
 import type { Agent, Caller, Route, Transport, Upload } from './transport.ts';
 
 export type BinaryResult = Readonly<{ leaseId: string; bytes: Uint8Array; contentType: string }>;
@@ -16,7 +22,7 @@ export type CloudBrowserOperationResult<K extends OperationKind = OperationKind>
 /** The part of a `Browser` that an agent may use. */
 export type AgentBrowserDoor = Readonly<{
   call: (owner: Agent, operation: CloudBrowserOperation, signal: AbortSignal) => Promise<CloudBrowserOperationResult>;
-  handoff: (owner: Agent, leaseId: string, reason?: string) => Promise<void>;
+  handoff: (owner: Agent, leaseId: string, reason?: string) => Promise<unknown>;
   upload?: Browser['upload'];
 }>;
 
@@ -30,7 +36,8 @@ export type Browser = Readonly<{
   ) => Promise<CloudBrowserOperationResult<K>>;
   /** Like `call`, but leaves the body unread, so that a large file can be streamed. */
   stream: (owner: Agent, operation: CloudBrowserOperation, signal?: AbortSignal) => Promise<Response>;
-  handoff: (owner: Agent, leaseId: string, reason?: string) => Promise<void>;
+  /** `link` leads a member to the lease in the console. */
+  handoff: (owner: Agent, leaseId: string, reason?: string) => Promise<{ leaseId: string; link?: string }>;
   /** Gives the lease a file, for the `upload` operation to name by its id. */
   upload: (
     owner: Agent,
@@ -48,6 +55,9 @@ export type Browser = Readonly<{
   /** Any other /v1 route, such as a team's usage or settings. */
   request: (caller: Caller, method: string, path: string, body?: object) => Promise<unknown>;
 }>;
+
+/** A page chooses a download's size, and a Worker has 128 MB. */
+const MAX_WHOLE_BYTES = 32 << 20;
 
 type Exchange = Readonly<{ op: string; caller: Caller | null; route: Route; signal?: AbortSignal | undefined }>;
 
@@ -73,9 +83,8 @@ export async function connectBrowser(transport: Transport): Promise<Browser> {
         return (await (isFile(response) ? binary(leaseId, response, signal) : response.json())) as never;
       }),
     stream: (owner, operation, signal) => send(calling(owner, operation, signal), async (response) => response),
-    async handoff(owner, leaseId, reason) {
-      await send({ op: 'handoff', caller: agent(owner), route: routes.handoff(leaseId, reason) }, json);
-    },
+    handoff: (owner, leaseId, reason) =>
+      send({ op: 'handoff', caller: agent(owner), route: routes.handoff(leaseId, reason) }, json<never>),
     upload: (owner, leaseId, file, signal) =>
       send({ op: 'upload', caller: agent(owner), route: routes.upload(leaseId, file), signal }, json<never>),
     member(teamId, leaseId, action, signal, memberId = 'host') {
@@ -124,7 +133,20 @@ const isFile = (response: Response): boolean => response.headers.has('content-di
 const json = async <T>(response: Response): Promise<T> => (response.status === 204 ? null : await response.json()) as T;
 
 async function binary(leaseId: string, response: Response, signal?: AbortSignal): Promise<BinaryResult> {
-  const body = new Response(response.body?.pipeThrough(new TransformStream(), signal && { signal }));
+  let bytes = 0;
+  const bounded = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      bytes += chunk.length;
+      if (bytes > MAX_WHOLE_BYTES) throw new RangeError('too large');
+      controller.enqueue(chunk);
+    },
+  });
+  const body = new Response(response.body?.pipeThrough(bounded, signal && { signal }));
   const contentType = response.headers.get('content-type') ?? 'application/octet-stream';
-  return { leaseId, bytes: new Uint8Array(await body.arrayBuffer()), contentType };
+  const whole = await body.arrayBuffer().catch((cause: unknown) => {
+    if (bytes <= MAX_WHOLE_BYTES) throw cause;
+    const message = `The file is over ${MAX_WHOLE_BYTES} bytes, too large to hold in memory. The host must stream it.`;
+    throw new InvalidInput({ message });
+  });
+  return { leaseId, bytes: new Uint8Array(whole), contentType };
 }

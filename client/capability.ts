@@ -58,7 +58,7 @@ export function browserCapabilitySource(deps: CapabilityDeps): CapabilitySource 
       const identity = deps.identity();
       if (!identity || !sessionId) return null;
       const offered = cloudBrowser.tools.filter(
-        ({ needs, plain }) => needs.every((need) => has[need]) && (identity.tools?.includes(plain.name) ?? true),
+        ({ needs, plain }) => needs.every((need) => has[need]) && mayUse(identity, plain.name),
       );
       const owner = { ...identity, sessionId };
       const operations = offered.map((tool) => {
@@ -95,8 +95,9 @@ async function run(
 
   const { computerId, path, ...rest } = given;
   const place = () => parse(kind, placeSchema, { computerId, path });
-  if (tool.yields === 'file') place();
-  const fields = await withFileIds(deps, owner, String(given.leaseId), tool.yields === 'json' ? given : rest, signal);
+  if (tool.yields === 'file' || (tool.yields === 'either' && given.downloadId)) place();
+  const own = tool.yields === 'json' ? given : rest;
+  const fields = await withFileIds(deps, owner, String(given.leaseId), kind, own, signal);
   const operation = (tool.nested ? { kind, input: fields } : { ...fields, kind }) as CloudBrowserOperation;
   const result = await deps.browser.call(owner, operation, signal);
   if (!deps.saveFile || !isBinary(result)) return { ...result };
@@ -110,18 +111,19 @@ async function withFileIds(
   deps: CapabilityDeps,
   owner: Agent,
   leaseId: string,
+  kind: unknown,
   fields: Fields,
   signal: AbortSignal,
 ): Promise<Fields> {
   const { readFile, browser } = deps;
-  if (!readFile || !browser.upload || owner.tools?.includes('upload') === false) return fields;
-  const [list, items] = Array.isArray(fields.steps) ? ['steps', fields.steps] : ['files', fields.files];
-  if (!Array.isArray(items)) return fields;
+  const list = kind === 'batch' ? 'steps' : 'files';
+  const items = (kind === 'batch' || kind === 'upload') && fields[list];
+  if (!readFile || !browser.upload || !mayUse(owner, 'upload') || !Array.isArray(items)) return fields;
   const resolved = [];
   // One at a time, so that only one file is in memory.
   for (const item of items) {
-    if (item?.computerId === undefined && item?.path === undefined) {
-      resolved.push(item?.files ? await withFileIds(deps, owner, leaseId, item, signal) : item);
+    if (kind === 'batch' || (item?.computerId === undefined && item?.path === undefined)) {
+      resolved.push(item?.kind === 'upload' ? await withFileIds(deps, owner, leaseId, item.kind, item, signal) : item);
       continue;
     }
     const place = parse('upload', placeSchema, item);
@@ -137,6 +139,9 @@ function parse<T>(kind: string, schema: z.ZodType<T>, input: unknown): T {
   if (!success) throw new InvalidInput({ message: `Invalid ${kind}: ${z.prettifyError(error)}` });
   return data;
 }
+
+const mayUse = ({ tools }: Pick<Agent, 'tools'>, kind: string): boolean =>
+  tools?.some((tool) => tool.trim().toLowerCase() === kind) ?? true;
 
 const withoutNulls = (input: Fields): Fields =>
   JSON.parse(JSON.stringify({ ...input }, (_, value) => value ?? undefined));

@@ -211,8 +211,8 @@ impl AgentBrowserDoor for Browser {
         Browser::call(self, owner, operation).await
     }
 
-    async fn handoff(&self, owner: &LeaseOwner, handoff: Handoff) -> Result<(), Failure> {
-        Browser::handoff(self, owner, handoff).await.map(drop)
+    async fn handoff(&self, owner: &LeaseOwner, handoff: Handoff) -> Result<Option<String>, Failure> {
+        Browser::handoff(self, owner, handoff).await.map(|handed_off| handed_off.link)
     }
 
     async fn upload(&self, owner: &LeaseOwner, lease_id: &LeaseId, file: File) -> Result<String, Failure> {

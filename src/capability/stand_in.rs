@@ -40,9 +40,9 @@ impl AgentBrowserDoor for Door {
         })
     }
 
-    async fn handoff(&self, _: &LeaseOwner, handoff: Handoff) -> Result<(), Failure> {
+    async fn handoff(&self, _: &LeaseOwner, handoff: Handoff) -> Result<Option<String>, Failure> {
         self.handoffs.borrow_mut().push(handoff);
-        self.failure.clone().map_or(Ok(()), Err)
+        self.failure.clone().map_or(Ok(None), Err)
     }
 
     async fn upload(&self, _: &LeaseOwner, lease_id: &LeaseId, file: File) -> Result<String, Failure> {

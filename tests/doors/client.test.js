@@ -129,6 +129,16 @@ test('an answer that is not ours is still a typed failure, retryable only for a 
   await failsWith(call('click'), oyster.CloudBrowserUpstreamError, { retryable: false, recovery: 'observe' });
 });
 
+test('a file too large to hold is refused before it has all arrived', async () => {
+  const endless = new ReadableStream({ pull: (controller) => controller.enqueue(new Uint8Array(1 << 20)) });
+  const headers = { 'content-disposition': 'attachment' };
+  const browser = await oyster.connectBrowser(async (_, { path }) =>
+    path === '/v1/features' ? Response.json({}) : new Response(endless, { headers }),
+  );
+  const download = browser.call(ownerOf(stack.agent()), { kind: 'download', leaseId: 'L', downloadId: 'd1' });
+  await assert.rejects(download, { _tag: 'InvalidInput', message: /stream it/ });
+});
+
 test('the schemas fill in defaults and refuse what is unknown or out of bounds', () => {
   const url = 'https://example.com/';
   const { defaultMarkdownChars, maxChars, maxSelectors } = oyster.cloudBrowserBounds;

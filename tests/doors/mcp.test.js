@@ -59,7 +59,7 @@ test('a handoff pauses the lease until a member hands it back', async () => {
   const agent = stack.agent();
   await using mcp = await connectMcp(stack, agent.token);
   const leaseId = await mcp.open(stack.site.page('<h1>Sign in</h1>'));
-  assert.match(await mcp.call('handoff', { leaseId, reason: 'Please sign in' }), /handback/);
+  assert.match(await mcp.call('handoff', { leaseId, reason: 'Please sign in' }), /handback.*\nlink: http.*#handoff=/);
   await assert.rejects(mcp.call('snapshot', { leaseId }), /LeasePaused: /);
   const waiting = mcp.call('wait', { leaseId, handback: true });
   await stack.member(agent.teamId).request('POST', `/v1/leases/${leaseId}/member`, { kind: 'resume' });

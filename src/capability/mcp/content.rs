@@ -44,8 +44,9 @@ fn matches(scraped: &ScrapeResult) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-pub fn handed_off() -> Value {
-    text("A person has been asked to take over. Call browser_wait with `handback: true`, then take a snapshot.".into())
+pub fn handed_off(link: Option<String>) -> Value {
+    let asked = "A person has been asked to take over. Call browser_wait with `handback: true`, then take a snapshot.";
+    text(link.map_or(asked.into(), |link| format!("{asked} If you can reach them, give them this link.\nlink: {link}")))
 }
 
 pub async fn image(file: File) -> Result<Value, Failure> {

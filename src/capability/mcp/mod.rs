@@ -71,7 +71,7 @@ impl Mcp<'_> {
 
     async fn run(&self, tool: Tool, arguments: Fields) -> Result<Value, Failure> {
         match self.offer.parse(tool, arguments)? {
-            Call::Handoff(handoff) => self.door.handoff(self.owner, handoff).await.map(|()| content::handed_off()),
+            Call::Handoff(handoff) => self.door.handoff(self.owner, handoff).await.map(content::handed_off),
             Call::Operation(operation) => match self.door.call(self.owner, *operation).await? {
                 // A download may claim to be an image too, but only our own pictures are known to be.
                 Output::File { file, .. }

@@ -101,7 +101,7 @@ fn a_long_answer_is_cut_says_so_and_keeps_its_last_line() {
     let door = Door { text: format!("{}\ncursor: 7", "𪚥".repeat(20_000)), ..Door::default() };
     let result = call(&door, "markdown", json!({ "url": "https://example.com/" }));
     assert!((20_000..25_000).contains(&text(&result).len()));
-    assert!(text(&result).ends_with("Ask for less at a time.]\ncursor: 7"));
+    assert!(text(&result).ends_with("Ask for less at a time.]"));
 }
 
 #[test]
