@@ -86,7 +86,7 @@ impl Store for Cubby {
         self.timer.take().iter().for_each(AbortHandle::abort);
         let (Some(at), Some(registry)) = (at, self.registry.upgrade()) else { return Ok(()) };
         let (runtime, address) = (registry.host.runtime.clone(), self.address.clone());
-        let ring = move |()| registry.object(&address).iter().for_each(|object| object.alarm());
+        let ring = move |()| registry.object(&address).iter().for_each(|object| _ = object.alarm());
         let (timer, handle) = abortable(runtime.sleep(at.saturating_sub(runtime.now())).map(ring));
         runtime.spawn(timer.map(drop).boxed_local());
         self.timer.replace(Some(handle));

@@ -12,7 +12,7 @@ use super::lease::LeaseObject;
 use super::records::Records;
 use super::team::TeamObject;
 use super::{Address, BrowserHost, BrowserLimits, Parcel, Registry, Reply, Unreached};
-use crate::port::{Millis, Store, unless};
+use crate::port::{Millis, Store, StoreError, unless};
 
 /// When an object whose storage failed tries again.
 const RELOAD_MS: Millis = 30_000;
@@ -72,15 +72,12 @@ impl Object {
         unless(records.broken(), resident.receive(parcel)).await.ok().filter(|_| !records.is_broken()).ok_or(Unreached)
     }
 
-    /// The work that this starts goes on in the background.
-    pub fn alarm(&self) {
+    /// The work that this starts goes on in the background. If it fails, the platform should call it again.
+    pub fn alarm(&self) -> Result<(), StoreError> {
         let Loaded { records, resident } = self.load();
         records.alarm_rang();
         resident.tick();
-        if records.is_broken() {
-            // If this fails too, the next message loads the object.
-            let _ = self.store.set_alarm(Some(self.context.now() + RELOAD_MS));
-        }
+        if records.is_broken() { self.store.set_alarm(Some(self.context.now() + RELOAD_MS)) } else { Ok(()) }
     }
 
     fn load(&self) -> Loaded {

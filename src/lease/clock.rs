@@ -11,6 +11,10 @@ const LONGEST_BEAT_MS: Millis = 30_000;
 pub const KEEP_ALIVE_MS: Millis = 4 * LONGEST_BEAT_MS;
 /// How long a lease has, once it has stopped queueing, to get its browser and start its meter.
 pub const LAUNCH_MS: Millis = 30_000;
+/// How long a provider has to say which browser it made. Giving up sooner would strand more of them.
+pub const CREATE_MS: Millis = 60_000;
+/// How long a browser that we have lost track of may last. The request for it may still be on its way.
+pub(super) const STRAY_MS: Millis = CREATE_MS + KEEP_ALIVE_MS;
 /// How long a provider is asked to confirm that a browser is gone.
 pub const TEARDOWN_MS: Millis = 10 * 60_000;
 /// How long a link to a file works. Files outlast their lease by as much.
@@ -85,9 +89,10 @@ impl Lease {
         lifetime.into_iter().chain(own).min_by_key(|(at, _)| *at)
     }
 
-    /// Whether a deadline has passed that no step has yet acted on.
+    /// Whether a deadline or a beat has passed that no step has yet acted on.
     pub fn is_overdue(&self, now: Millis) -> bool {
-        self.deadline().map(|(at, _)| at).into_iter().chain(self.custody.until()).any(|at| now >= at)
+        let beat = self.linked.then_some(self.next_beat);
+        [self.deadline().map(|(at, _)| at), self.custody.until(), beat].into_iter().flatten().any(|at| now >= at)
     }
 
     pub(super) fn expires_at(&self) -> Option<Millis> {

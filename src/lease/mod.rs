@@ -11,7 +11,7 @@ mod step;
 
 use serde::{Deserialize, Serialize};
 
-pub use clock::{KEEP_ALIVE_MS, LAUNCH_MS, LINK_MS, MEMORY_MS, TEARDOWN_MS, Terms};
+pub use clock::{CREATE_MS, KEEP_ALIVE_MS, LAUNCH_MS, LINK_MS, MEMORY_MS, TEARDOWN_MS, Terms};
 pub use custody::Custody;
 pub use rules::{Rules, TeamRules};
 pub use saving::Saving;

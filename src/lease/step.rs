@@ -1,6 +1,7 @@
 //! How each event moves a lease on.
 
-use super::{Browser, Chore, Custody, Job, KEEP_ALIVE_MS, LAUNCH_MS, Lease, Phase, TeamRules};
+use super::clock::STRAY_MS;
+use super::{Browser, Chore, Custody, Job, LAUNCH_MS, Lease, Phase, TeamRules};
 use crate::egress::{HostList, HostRules};
 use crate::operation::{EndReason, Failure, Handback, Name};
 use crate::port::Millis;
@@ -90,13 +91,12 @@ impl Lease {
                 if let Browser::Requested { rules } = std::mem::replace(&mut self.browser, Browser::None) {
                     self.browser = Browser::Known { session_id, enforced: rules.clone(), asked: rules };
                 }
-                self.last_alive = now;
             }
             Event::Throttled { until } => {
                 self.browser = if ended { Browser::None } else { Browser::Wanted { not_before: until } };
             }
             Event::NotCreated { failure, may_exist } => {
-                self.browser = if may_exist { Browser::Stray { until: now + KEEP_ALIVE_MS } } else { Browser::None };
+                self.browser = if may_exist { Browser::Stray { until: now + STRAY_MS } } else { Browser::None };
                 self.fail(failure, now);
             }
             Event::GenerationUsed => self.generation += 1,
@@ -163,7 +163,7 @@ impl Lease {
             }
             Event::TornDown { confirmed: false } => self.lose_track(now),
             Event::LeftGate => self.permit = false,
-            Event::Purged => self.holds_data = false,
+            Event::Purged => (self.holds_data, self.handback) = (false, None),
 
             // News that the lease has outrun.
             Event::PassedGate
@@ -226,7 +226,7 @@ impl Lease {
     }
 
     fn lose_track(&mut self, now: Millis) {
-        self.browser = Browser::Stray { until: now + KEEP_ALIVE_MS };
+        self.browser = Browser::Stray { until: now + STRAY_MS };
         self.end(EndReason::BrowserLost, now);
     }
 

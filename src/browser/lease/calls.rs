@@ -8,7 +8,7 @@ use super::timeline::Moment;
 use crate::browser::context::PATIENCE_MS;
 use crate::browser::{Parcel, Reply};
 use crate::egress::HostList;
-use crate::lease::{Custody, Lease};
+use crate::lease::{Custody, Event, Lease};
 use crate::operation::{Effect, Failure, File, Name, Obstacle, Output, Recovery, Step};
 use crate::page::{Driver, Turn, Yield};
 use crate::port::{Millis, unless};
@@ -119,7 +119,8 @@ impl Runner {
         let started = Cell::new(false);
         scopeguard::defer! {
             hand.own_steps.update(|steps| steps - u32::from(started.get()));
-            self.changed.notify();
+            // The pages stay hushed until a member's last step has ended.
+            if hand.member_id.is_some() { self.step(Event::Tick) } else { self.changed.notify() }
         }
         let may_run = || {
             (hand.may_drive)(&self.lease())?;

@@ -7,14 +7,12 @@ use super::visit::Order;
 use crate::browser::gate::{self, throttled};
 use crate::browser::team::Message as TeamMessage;
 use crate::browser::{Address, Parcel, Reply, Unreached};
-use crate::lease::{Browser, Charter, Event, Job, KEEP_ALIVE_MS, Lease, Phase, TEARDOWN_MS};
+use crate::lease::{Browser, CREATE_MS, Charter, Event, Job, KEEP_ALIVE_MS, Lease, Phase, TEARDOWN_MS};
 use crate::operation::{EndReason, Failure, Recovery};
 use crate::port::Millis;
 use crate::provider::ProviderError;
 use crate::team::{Application, Pool};
 
-/// How long a provider has to say which browser it made. Giving up sooner would strand more of them.
-const CREATE_MS: Millis = 60_000;
 /// Lets the team and the gate give their own reason before the lease's deadline gives none.
 const HEAD_START_MS: Millis = 100;
 

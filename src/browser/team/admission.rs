@@ -9,7 +9,7 @@ use super::{TeamObject, memos};
 use crate::lease::{MEMORY_MS, TeamRules};
 use crate::operation::{ExecutionId, Failure, LeaseId, Recovery};
 use crate::port::Millis;
-use crate::team::{Application, Event, Pool, Stage};
+use crate::team::{Application, Event, Execution, Pool, Stage};
 
 const MAX_QUEUED: usize = 1_000;
 
@@ -129,8 +129,11 @@ impl TeamObject {
 
     pub(super) async fn start(self: &Rc<Self>, id: ExecutionId) -> Result<(), Failure> {
         self.step(Event::Start(id.clone()));
+        // Host lists may have changed while it was asking for its slot, and nobody waited for it to hear of them.
+        let is_behind =
+            |execution: &Execution| execution.rules_revision < self.team.borrow().books.settings.rules_revision;
         let verdict = || match self.team.borrow().live.get(&id).filter(|execution| execution.ending.is_none()) {
-            Some(execution) if execution.stage == Stage::Starting => None,
+            Some(execution) if execution.stage == Stage::Starting || is_behind(execution) => None,
             Some(execution) if execution.stage == Stage::Started => Some(Ok(())),
             Some(execution) => Some(Err(Failure::credit_denied(&execution.owner.team_id))),
             None => Some(Err(Failure::upstream("start", None, Recovery::Retry, "The slot expired. Try again."))),

@@ -28,8 +28,8 @@ macro_rules! class {
                 future_to_promise(async move { host.fetch(&request).await.map(JsValue::from) })
             }
 
-            pub fn alarm(&self) {
-                self.0.alarm();
+            pub fn alarm(&self) -> Result<(), JsError> {
+                self.0.alarm()
             }
         }
     };

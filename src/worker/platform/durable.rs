@@ -152,7 +152,7 @@ impl DurableHost {
         }
     }
 
-    pub fn alarm(&self) {
-        self.object.alarm();
+    pub fn alarm(&self) -> Result<(), JsError> {
+        Ok(self.object.alarm()?)
     }
 }
