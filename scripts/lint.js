@@ -1,10 +1,10 @@
-// npm run lint: every check runs, so that one pass shows all there is to mend.
+// npm run lint
 import { globSync } from 'node:fs';
 import { buildClient, buildWorker } from './build/artifacts.js';
-import { announce, attempt } from './build/commands.js';
+import { runAll } from './build/commands.js';
 import { WASM_TARGET } from './build/tools.js';
 import { ROOT } from './paths.js';
-import { main, Problem } from './problem.js';
+import { main } from './problem.js';
 
 const PROJECTS = globSync(['tsconfig.json', '{src,client,examples}/**/tsconfig.json'], { cwd: ROOT });
 
@@ -20,10 +20,6 @@ const CHECKS = [
 await main(async () => {
   // tsc needs the types that these generate.
   await buildWorker();
-  buildClient();
-  const failed = CHECKS.filter((check) => {
-    announce(check);
-    return !attempt(check.split(' '));
-  });
-  if (failed.length > 0) throw new Problem(`These checks failed:\n  ${failed.join('\n  ')}`);
+  await buildClient();
+  await runAll(CHECKS.map((check) => check.split(' ')));
 });

@@ -13,7 +13,7 @@ function manifestIn(folder) {
   return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : {};
 }
 
-await main(() => {
+await main(async () => {
   const { dependencies, devDependencies } = manifestIn(ROOT);
   const missing = Object.entries({ ...dependencies, ...devDependencies })
     .filter(([name, version]) => manifestIn(join(MODULES, name)).version !== version)
@@ -24,5 +24,5 @@ await main(() => {
     throw new Problem(`node_modules is a link, so it is left alone. Where it points, install: ${missing.join(' ')}`);
   }
   announce('Installing npm packages');
-  run(['npm', 'ci', '--include=dev', '--ignore-scripts=false', '--no-audit', '--no-fund']);
+  await run(['npm', 'ci', '--include=dev', '--ignore-scripts=false', '--no-audit', '--no-fund']);
 });

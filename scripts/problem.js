@@ -1,3 +1,5 @@
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+
 /** Something that the user can put right. Its message says how, so it is shown without a stack. */
 export class Problem extends Error {}
 

@@ -1,18 +1,17 @@
 // npm test -- [FILE...]: with files, only those.
 import { buildClient } from './build/artifacts.js';
-import { attempt } from './build/commands.js';
+import { runAll } from './build/commands.js';
 import { prepare } from './build/prepare.js';
-import { offerXvfb } from './build/tools.js';
+import { ensureXvfb } from './build/tools.js';
 import { main } from './problem.js';
+
+const RUST = ['cargo', 'test', '--workspace', '--no-fail-fast'];
+const NODE = ['node', '--test', '--test-reporter=spec', '--test-timeout=900000', '--test-concurrency=2'];
 
 await main(async () => {
   const files = process.argv.slice(2);
-  offerXvfb();
+  await ensureXvfb();
   await prepare();
-  buildClient();
-  const rustPassed = files.length > 0 || attempt(['cargo', 'test', '--workspace', '--no-fail-fast']);
-  const runner = [process.execPath, '--test', '--test-reporter=spec', '--test-timeout=900000', '--test-concurrency=2'];
-  const nodePassed = attempt([...runner, ...(files.length > 0 ? files : ['tests/**/*.test.js'])]);
-  if (!rustPassed) console.error('\n`cargo test` failed: see its output above.');
-  process.exitCode = rustPassed && nodePassed ? 0 : 1;
+  await buildClient();
+  await runAll(files.length > 0 ? [[...NODE, ...files]] : [RUST, [...NODE, 'tests/**/*.test.js']]);
 });

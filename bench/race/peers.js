@@ -13,14 +13,14 @@ const FOLDER = join(CACHE, 'peers');
 /** @typedef {{command?: string, args: string[], env?: Record<string, string>}} Program */
 
 /** The path of a file in the peers' packages. @param {string} path */
-export function installed(path) {
+export async function installed(path) {
   const manifest = JSON.stringify({ private: true, dependencies: PACKAGES });
   const stamp = join(FOLDER, 'installed');
   if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== manifest) {
     announce('Installing the peers');
     mkdirSync(FOLDER, { recursive: true });
     writeFileSync(join(FOLDER, 'package.json'), manifest);
-    run(['npm', 'install', '--prefix', FOLDER, '--no-audit', '--no-fund', '--loglevel=error']);
+    await run(['npm', 'install', '--prefix', FOLDER, '--no-audit', '--no-fund', '--loglevel=error']);
     writeFileSync(stamp, manifest);
   }
   return join(FOLDER, 'node_modules', path);

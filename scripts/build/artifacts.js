@@ -26,27 +26,27 @@ const GLUE_EDITS = [
 /** @param {Profile} profile */
 export async function buildWorker(profile = 'release') {
   ensureRust();
-  ensureWasmTarget();
+  await ensureWasmTarget();
   announce('Building the Worker');
   const crate = ['--lib', '--crate-type', 'cdylib', '--features', 'entry'];
-  run(['cargo', 'rustc', '--profile', profile, ...crate, '--target', WASM_TARGET]);
-  generateGlue(join(cargoOutput(profile, WASM_TARGET), 'oyster_browser.wasm'));
+  await run(['cargo', 'rustc', '--profile', profile, ...crate, '--target', WASM_TARGET]);
+  await generateGlue(join(cargoOutput(profile, WASM_TARGET), 'oyster_browser.wasm'));
   publish(WORKER_WASM, readFileSync(join(GLUE, basename(WORKER_WASM))));
   publish(WORKER_SCRIPT, await bundle(join(ROOT, 'src/worker/entry.js')));
 }
 
 /** @param {Profile} profile */
-export function buildBox(profile = 'release') {
+export async function buildBox(profile = 'release') {
   ensureRust();
   announce('Building the box');
-  run(['cargo', 'build', '--profile', profile, '--package', 'oyster-box']);
+  await run(['cargo', 'build', '--profile', profile, '--package', 'oyster-box']);
   publish(BOX_PROGRAM, readFileSync(join(cargoOutput(profile), 'oyster-box')), 0o755);
 }
 
 /** The client's catalog and types come from the Rust types. */
-export function buildClient() {
+export async function buildClient() {
   announce("Generating the client's catalog");
-  run([process.execPath, 'client/generate.js']);
+  await run([process.execPath, 'client/generate.js']);
 }
 
 /**
@@ -73,14 +73,14 @@ function cargoOutput(profile, target = '') {
 }
 
 /** @param {string} wasm */
-function generateGlue(wasm) {
+async function generateGlue(wasm) {
   const stamp = join(
     GLUE,
     `made-from-${hash('sha1', [hash('sha1', readFileSync(wasm)), BINDGEN_FLAGS, GLUE_EDITS].join())}`,
   );
   if (existsSync(stamp)) return;
   rmSync(GLUE, { recursive: true, force: true });
-  run([ensureWasmBindgen(), ...BINDGEN_FLAGS, '--out-dir', GLUE, wasm]);
+  await run([await ensureWasmBindgen(), ...BINDGEN_FLAGS, '--out-dir', GLUE, wasm]);
   const script = join(GLUE, 'oyster_browser.js');
   let glue = readFileSync(script, 'utf8');
   for (const [generated, wanted] of GLUE_EDITS) {

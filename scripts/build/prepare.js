@@ -5,9 +5,9 @@ import { offerChromium } from './tools.js';
 /** Brings a fresh clone to where it can serve. Chromium comes first, so that its absence is not found after a build. */
 export async function prepare({ chromium = true, box = true } = {}) {
   if (chromium) {
-    offerChromium();
+    await offerChromium();
     requireChromium(process.env);
   }
   await buildWorker();
-  if (box) buildBox();
+  if (box) await buildBox();
 }

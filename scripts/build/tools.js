@@ -12,14 +12,14 @@ export function ensureRust() {
   if (!ask(['cargo', '--version'])) throw new Problem('Building needs Rust. Install it from https://rustup.rs.');
 }
 
-export function ensureWasmTarget() {
+export async function ensureWasmTarget() {
   if (existsSync(ask(['rustc', '--print', 'target-libdir', '--target', WASM_TARGET]) ?? '')) return;
   announce(`Adding Rust's ${WASM_TARGET} target`);
-  run(['rustup', 'target', 'add', WASM_TARGET]);
+  await run(['rustup', 'target', 'add', WASM_TARGET]);
 }
 
 /** Gives the path of a wasm-bindgen whose version is the lock file's, as the two must match exactly. */
-export function ensureWasmBindgen() {
+export async function ensureWasmBindgen() {
   const lock = readFileSync(join(ROOT, 'Cargo.lock'), 'utf8');
   const version = /name = "wasm-bindgen"\s+version = "(.+)"/.exec(lock)?.[1];
   const folder = join(CACHE, `wasm-bindgen-${version}`);
@@ -27,30 +27,32 @@ export function ensureWasmBindgen() {
   if (!existsSync(program)) {
     announce(`Installing wasm-bindgen ${version}, which takes a few minutes, once`);
     const flags = ['--locked', '--debug', '--bin', 'wasm-bindgen', '--root', folder];
-    run(['cargo', 'install', `wasm-bindgen-cli@${version}`, ...flags]);
+    await run(['cargo', 'install', `wasm-bindgen-cli@${version}`, ...flags]);
   }
   return program;
 }
 
 /** Where it cannot be installed, `requireChromium` tells the user how. */
-export function offerChromium() {
-  if (!findChromium(process.env)) offerPackage('chromium');
+export async function offerChromium() {
+  if (!findChromium(process.env)) await offerPackage('chromium');
 }
 
-/** The tests of real windows need a display. */
-export function offerXvfb() {
-  if (!ask(['which', 'Xvfb'])) offerPackage('xvfb');
+/** On Linux, the tests of real windows need a display. */
+export async function ensureXvfb() {
+  const isMissing = () => process.platform === 'linux' && !ask(['sh', '-c', 'command -v Xvfb']);
+  if (isMissing()) await offerPackage('xvfb');
+  if (isMissing()) throw new Problem('The tests need Xvfb. Install it with:\n  sudo apt-get install xvfb');
 }
 
 /**
  * Installs a Debian package, where that needs no password.
  * @param {string} name
  */
-function offerPackage(name) {
+async function offerPackage(name) {
   if (process.getuid?.() !== 0 || !ask(['apt-get', '--version'])) return;
   announce(`Installing ${name}`);
-  run(['apt-get', 'update']);
-  run(['apt-get', 'install', '--yes', '--no-install-recommends', name], {
+  await run(['apt-get', 'update']);
+  await run(['apt-get', 'install', '--yes', '--no-install-recommends', name], {
     env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
   });
 }

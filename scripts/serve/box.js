@@ -29,7 +29,8 @@ export async function startBox(settings, log) {
   function launch(address) {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('OYSTER_'));
     const env = { ...Object.fromEntries(inherited), ...settings, OYSTER_BOX_LISTEN: address };
-    const { stdout, stderr } = (child = spawn(BOX_PROGRAM, { env }));
+    // In a group of its own, so that Ctrl+C leaves the stopping to us. If we are killed, its closed stdin ends it.
+    const { stdout, stderr } = (child = spawn(BOX_PROGRAM, { env, detached: true }));
     /** @type {string[]} */
     let said = [];
     return new Promise((resolve, reject) => {

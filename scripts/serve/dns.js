@@ -10,14 +10,25 @@ const AAAA = { type: 28, family: 6 };
 
 /** @typedef {(name: string, type: 'A' | 'AAAA') => Promise<string[] | undefined>} Resolve Undefined: no such name. */
 
-/** @type {Resolve} */
-async function resolveHere(name) {
-  try {
-    return (await lookup(name, { all: true })).map(({ address }) => address);
-  } catch (error) {
-    if (/** @type {NodeJS.ErrnoException} */ (error).code === 'ENOTFOUND') return undefined;
-    throw error;
-  }
+/**
+ * A look-up holds a thread until the resolver gives up, so all questions about one name share one. `npm start` also
+ * raises UV_THREADPOOL_SIZE: by default, two slow names would stall every other.
+ * @param {(name: string) => Promise<{address: string}[]>} lookUp
+ * @returns {Resolve}
+ */
+export function machineResolver(lookUp = (name) => lookup(name, { all: true })) {
+  /** @type {Map<string, ReturnType<typeof lookUp>>} */
+  const underWay = new Map();
+  return async (name) => {
+    const found = underWay.get(name) ?? lookUp(name).finally(() => underWay.delete(name));
+    underWay.set(name, found);
+    try {
+      return (await found).map(({ address }) => address);
+    } catch (error) {
+      if (/** @type {NodeJS.ErrnoException} */ (error).code === 'ENOTFOUND') return undefined;
+      throw error;
+    }
+  };
 }
 
 /**
@@ -35,7 +46,7 @@ async function answer(question, resolve) {
 }
 
 /** @param {Resolve} resolve */
-export async function serveDns(resolve = resolveHere) {
+export async function serveDns(resolve = machineResolver()) {
   const server = createServer(async (request, response) => {
     const question = new URLSearchParams(request.url?.split('?')[1]);
     const body = await answer(question, resolve).catch(() => ({ Status: STATUS.serverFailure }));

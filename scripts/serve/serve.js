@@ -1,5 +1,6 @@
 // Serving as a command: what is built runs until a signal, and the user is told how to reach it.
 import { relative } from 'node:path';
+import { STOP_SIGNALS } from '../problem.js';
 import { freePort } from './loopback.js';
 import { requireHealth, startService } from './service.js';
 import { openState } from './state.js';
@@ -24,14 +25,13 @@ export async function claim(settings) {
  */
 export async function serve(settings, state) {
   const secret = settings.OYSTER_SECRET ?? state.keptSecret();
-  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
   // Until all is up, a signal exits at once, and each part's exit listener ends it.
-  for (const signal of signals) process.on(signal, () => process.exit(1));
+  for (const signal of STOP_SIGNALS) process.on(signal, () => process.exit(1));
   const service = await startService({ ...settings, OYSTER_SECRET: secret }, { log: console.log });
 
   /** @type {Promise<never> | undefined} */
   let stopping;
-  for (const signal of signals) {
+  for (const signal of STOP_SIGNALS) {
     // Miniflare's own listener would exit without waiting for the box.
     process.removeAllListeners(signal);
     process.on(signal, () => (stopping ??= service.stop().then(() => process.exit(0))));

@@ -2,10 +2,11 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { ROOT } from '../../scripts/paths.js';
+import { machineResolver } from '../../scripts/serve/dns.js';
 import { NAMES } from '../../scripts/serve/settings.js';
 import {
   chromiumLauncher,
@@ -129,6 +130,32 @@ test('each mistake stops it, with a message that says what to do', async (t) => 
     assert.equal(code, 1);
     assert.match(output.slice(output.lastIndexOf('\noyster-browser: ')), message, output);
   }
+});
+
+test('a signal during the build stops the build', async (t) => {
+  const folder = tempDir();
+  writeFileSync(join(folder, 'cargo'), '#!/bin/sh\n[ $1 = --version ] && echo cargo || sleep 600 & wait', {
+    mode: 0o755,
+  });
+  const server = npmStart(t, { PATH: `${folder}:${process.env.PATH}` });
+  const { pid } = await until(() => descendants(server.pid).find(({ command }) => command === 'sleep 600'));
+  process.kill(server.pid, 'SIGTERM');
+  await until(() => !isRunning(pid));
+});
+
+test('questions about a slow name share one look-up, and hold up no other name', async () => {
+  const asked = [];
+  const slow = Promise.withResolvers();
+  const resolve = machineResolver(async (name) => {
+    asked.push(name);
+    return name === 'slow.test' ? slow.promise : [{ address: '::1' }];
+  });
+  const waiting = Promise.all([resolve('slow.test', 'A'), resolve('slow.test', 'AAAA')]);
+  assert.deepEqual(await resolve('quick.test', 'AAAA'), ['::1']);
+  slow.reject(Object.assign(new Error(), { code: 'ENOTFOUND' }));
+  assert.deepEqual(await waiting, [undefined, undefined]);
+  await resolve('quick.test', 'A');
+  assert.deepEqual(asked, ['slow.test', 'quick.test', 'quick.test']);
 });
 
 test('it knows every setting that the docs name', () => {

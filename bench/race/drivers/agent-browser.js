@@ -10,7 +10,7 @@ const WHOLE = { interactive: false, compact: true };
 
 /** @returns {Promise<import('../driver.js').Driver>} */
 export async function start() {
-  const command = installed(`agent-browser/bin/agent-browser-${process.platform}-${process.arch}`);
+  const command = await installed(`agent-browser/bin/agent-browser-${process.platform}-${process.arch}`);
   const peer = await startPeer((cdp, home) => ({
     command,
     args: ['mcp', '--tools', 'all'],

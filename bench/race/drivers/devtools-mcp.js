@@ -9,7 +9,7 @@ const QUIET = {
 
 /** @returns {Promise<import('../driver.js').Driver>} */
 export async function start() {
-  const program = installed('.bin/chrome-devtools-mcp');
+  const program = await installed('.bin/chrome-devtools-mcp');
   const peer = await startPeer((cdp) => ({
     args: [program, '--wsEndpoint', cdp, '--no-usage-statistics', '--no-performance-crux'],
     env: QUIET,

@@ -3,7 +3,7 @@ import { installed, startPeer } from '../peers.js';
 
 /** @returns {Promise<import('../driver.js').Driver>} */
 export async function start() {
-  const program = installed('@playwright/mcp/cli.js');
+  const program = await installed('@playwright/mcp/cli.js');
   const peer = await startPeer((cdp) => ({ args: [program, '--cdp-endpoint', cdp] }));
   /** @type {typeof peer.call} */
   const call = (name, args) => peer.call(`browser_${name}`, args);
