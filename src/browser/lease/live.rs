@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::control::LeaseDetail;
 use super::runner::Runner;
+use crate::lease::Event;
 use crate::operation::bounds::MAX_BODY_BYTES;
 use crate::operation::{Control, Failure, Name};
 use crate::page::{Seat, Viewer};
@@ -142,6 +143,6 @@ impl Seat for Visitor {
 
     fn release(&self) {
         self.runner.traffic.member_steps.update(|steps| steps - 1);
-        self.runner.changed.notify();
+        self.runner.step(Event::Tick);
     }
 }

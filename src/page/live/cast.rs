@@ -15,8 +15,12 @@ use crate::port::{Millis, unless};
 
 const JPEG_QUALITY: u8 = 80;
 const MAX_SIDE_PIXELS: u32 = 1_920;
-/// Between pictures of an agent's work, which they would otherwise slow.
-const REST_MS: Millis = 250;
+/// Pictures would slow an agent's work, so each is followed by a rest of several times as long as it took.
+const REST_FACTOR: Millis = 8;
+const MIN_REST_MS: Millis = 200;
+const MAX_REST_MS: Millis = 1_000;
+/// A tab that has crashed, or is changing process, may send none.
+const FIRST_FRAME_MS: Millis = 2_000;
 const STILL_MS: Millis = 150;
 /// Chromium drops frames, even the last of a movement, while this many are on their way.
 const CROWD: u32 = 3;
@@ -42,6 +46,10 @@ pub struct Picture {
 impl Cast {
     pub(super) fn latest(&self) -> Option<Rc<Picture>> {
         self.latest.borrow().clone()
+    }
+
+    fn is_steered(&self) -> bool {
+        self.steering.get() > 0
     }
 }
 
@@ -111,28 +119,43 @@ async fn run(pages: &Pages) {
     cast.is_running.set(false);
 }
 
-/// A screencast begins with a picture of the page as it is, so starting anew makes up for all that was missed.
+/// One run of the screencast. Each begins with a picture of the page as it is, which makes up for all that was missed.
 async fn film(pages: &Pages, tab: &Tab) {
-    let frames = || pages.cast.frames.get();
-    let is_steered = || pages.cast.steering.get() > 0;
-    let after = |seen: u32, more: u32| pages.changed.until(move || (frames().wrapping_sub(seen) >= more).then_some(()));
+    let (cast, runtime) = (&pages.cast, &pages.runtime);
+    let (before, seen, began) = (cast.latest(), cast.frames.get(), runtime.now());
     let params =
         json!({"format": "jpeg", "quality": JPEG_QUALITY, "maxWidth": MAX_SIDE_PIXELS, "maxHeight": MAX_SIDE_PIXELS});
-    let started = tab.session.call("Page.startScreencast", params);
+    tab.session.tell("Page.startScreencast", params);
     let rolling = scopeguard::guard((), |()| tab.session.tell("Page.stopScreencast", json!({})));
-    let mut seen = frames();
-    let has_started = started.await.is_ok();
-    if has_started {
-        after(seen, 2).await;
-        while is_steered() {
-            while is_steered() && pages.runtime.within(STILL_MS, after(frames(), 1)).await.is_some() {}
-            if frames().wrapping_sub(seen) >= CROWD {
-                return;
-            }
-            seen = frames();
-            after(seen, 1).await;
-        }
+    if runtime.within(FIRST_FRAME_MS, frame_after(pages, seen)).await.is_none() {
+        return;
+    }
+    let cost_ms = runtime.now().saturating_sub(began);
+    if !cast.is_steered() && cast.latest() == before {
+        frame_after(pages, cast.frames.get()).await;
+    }
+    if cast.is_steered() {
+        return follow(pages, seen).await;
     }
     drop(rolling);
-    pages.runtime.within(REST_MS, pages.changed.until(|| (has_started && is_steered()).then_some(()))).await;
+    let rest_ms = cost_ms.saturating_mul(REST_FACTOR).clamp(MIN_REST_MS, MAX_REST_MS);
+    runtime.within(rest_ms, pages.changed.until(|| cast.is_steered().then_some(()))).await;
+}
+
+/// Lets frames flow while a person steers, until the page is still after a burst whose end may have been dropped.
+async fn follow(pages: &Pages, mut seen: u32) {
+    let cast = &pages.cast;
+    while cast.is_steered() {
+        if pages.runtime.within(STILL_MS, frame_after(pages, cast.frames.get())).await.is_none() {
+            if cast.frames.get().wrapping_sub(seen) >= CROWD {
+                return;
+            }
+            seen = cast.frames.get();
+            frame_after(pages, seen).await;
+        }
+    }
+}
+
+async fn frame_after(pages: &Pages, seen: u32) {
+    pages.changed.until(|| (pages.cast.frames.get() != seen).then_some(())).await;
 }

@@ -121,11 +121,10 @@ impl<'a> Hand<'a> {
     fn mouse_event(&mut self, &Mouse { phase, x, y, button, clicks, modifiers }: &Mouse) -> Value {
         let (kind, held) = match phase {
             Phase::Down => ("mousePressed", button),
-            Phase::Move => ("mouseMoved", self.button),
+            Phase::Move => ("mouseMoved", button),
             Phase::Up => ("mouseReleased", Button::None),
         };
         self.button = held;
-        let button = if phase == Phase::Move { held } else { button };
         json!({"type": kind, "x": x, "y": y, "button": button, "buttons": held as u8, "clickCount": clicks, "modifiers": modifiers})
     }
 

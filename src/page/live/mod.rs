@@ -19,8 +19,11 @@ pub(super) use cast::{Cast, pictured};
 use self::control::Inbox;
 use self::outbox::Outbox;
 use self::protocol::{Input, Said, Wish};
+use super::clipped;
 use super::pages::Pages;
 use crate::port::Signal;
+
+const MAX_REFUSAL_CHARS: usize = 200;
 
 /// One socket of the console.
 pub struct Viewer<'a> {
@@ -58,7 +61,7 @@ pub(super) async fn view(pages: &Pages, Viewer { send, mut messages, seat }: Vie
                     inbox.push(order, &outbox);
                 }
                 Ok(Said::Order(_) | Said::Here {}) => {}
-                Err(_) => outbox.notice("The service did not understand the console. Reload this page."),
+                Err(error) => outbox.notice(&clipped(&format!("That input was refused: {error}"), MAX_REFUSAL_CHARS)),
             }
         }
     };

@@ -73,6 +73,7 @@ pub struct Mouse {
     pub phase: Phase,
     pub x: f64,
     pub y: f64,
+    /// In a move, the one that is held.
     pub button: Button,
     pub clicks: Whole<0, 3>,
     pub modifiers: Modifiers,

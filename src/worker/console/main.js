@@ -6,7 +6,7 @@ import { leasesPage } from './pages/leases.js';
 import { settingsPage } from './pages/settings.js';
 import { signIn, signInPage, teamPage } from './pages/sign-in.js';
 import { usagePage } from './pages/usage.js';
-import { currentSession, endSession } from './session.js';
+import { chooseTeam, currentSession, endSession } from './session.js';
 import { shell } from './shell.js';
 import { messageOf, toast } from './widgets.js';
 
@@ -56,7 +56,9 @@ async function route() {
   if (handoff !== null) {
     try {
       const { teamId, leaseId } = await api.request('GET', path`/v1/handoffs/${handoff}`);
-      if (teamId === session.teamId) rewrite(path`/leases/${leaseId}`);
+      if (session.isAdmin) chooseTeam(teamId);
+      rewrite(path`/leases/${leaseId}`);
+      return restart();
     } catch (error) {
       // The link stays in the address, to be followed after signing in again.
       if (!currentSession()) return;

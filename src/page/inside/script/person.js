@@ -57,7 +57,7 @@ function openPicker(field) {
 export const PERSON = {
   focusOfPerson() {
     const focused = focusedElement();
-    return { field: keyboardFor(focused), picker: openPicker(focused), copied: takeCopied() };
+    return { field: keyboardFor(focused), picker: openPicker(focused), copied: takeCopied()?.text };
   },
 
   revealField() {

@@ -1,6 +1,7 @@
 // Keys, input methods and the clipboard, by way of a field that nobody sees.
 
 import { h } from '../dom.js';
+import { toast } from '../widgets.js';
 
 const [ALT, CONTROL, META, SHIFT] = [1, 2, 4, 8];
 const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.platform);
@@ -10,6 +11,7 @@ const PADDING = ' ';
 const COMPOSING = 229;
 const DOUBLE_PRESS_MS = 400;
 const MAX_TYPED_AS_KEYS = 64;
+const MAX_PASTED_CHARS = 50_000;
 
 /**
  * The browser at the other end takes Control where a Mac takes Command.
@@ -95,7 +97,9 @@ export function pageKeyboard(give) {
   sink.onfocus = reset;
   sink.onpaste = (event) => {
     event.preventDefault();
-    give({ paste: event.clipboardData?.getData('text/plain') ?? '' });
+    const paste = event.clipboardData?.getData('text/plain') ?? '';
+    if (paste.length <= MAX_PASTED_CHARS) give({ paste });
+    else toast(`That is too much to paste. The limit is ${MAX_PASTED_CHARS.toLocaleString()} characters.`);
   };
   sink.addEventListener('compositionstart', () => (isComposing = true));
   sink.addEventListener('compositionupdate', ({ data }) => give({ compose: data }));
@@ -107,7 +111,7 @@ export function pageKeyboard(give) {
   // On-screen keyboards, dictation and password managers change the field without naming a key.
   sink.oninput = () => {
     if (isComposing) return;
-    const typed = [...sink.value.slice(sink.value.startsWith(PADDING) ? PADDING.length : 0)];
+    const typed = Array.from(sink.value.slice(sink.value.startsWith(PADDING) ? PADDING.length : 0));
     if (sink.value === '') stroke({ key: 'Backspace', code: 'Backspace', keyCode: 8 });
     else if (typed.length > MAX_TYPED_AS_KEYS) give({ insert: typed.join('') });
     else for (const key of typed) stroke({ key, text: key });

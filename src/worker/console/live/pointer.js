@@ -3,6 +3,7 @@
 import { modifiersOf } from './keyboard.js';
 
 const BUTTONS = ['left', undefined, 'right'];
+const HELD = ['none', 'left', 'right', 'left'];
 /** Pixels to a wheel's unit, by `deltaMode`. */
 const WHEEL_UNITS = [1, 40, 600];
 const SLOP_PX = 8;
@@ -18,11 +19,11 @@ const LONG_PRESS_MS = 450;
 export function followMouse({ canvas, pointOf }, { give, pressing }) {
   /** @type {(phase: string, event: MouseEvent) => boolean} */
   function mouse(phase, event) {
-    const button = phase === 'move' ? 'none' : BUTTONS[event.button];
+    const button = phase === 'move' ? HELD[event.buttons % 4] : BUTTONS[event.button];
     const clicks = Math.min(event.detail, 3);
     return !!button && give({ mouse: { phase, ...pointOf(event), button, clicks, modifiers: modifiersOf(event) } });
   }
-  canvas.onpointerdown = (event) => event.pointerType !== 'touch' && canvas.setPointerCapture(event.pointerId);
+  canvas.onpointerdown = ({ pointerId }) => canvas.setPointerCapture(pointerId);
   canvas.onmousedown = (event) => {
     event.preventDefault();
     pressing('mouse');
@@ -45,14 +46,14 @@ export function followTouch({ canvas, pointOf }, { give, pressing }) {
   /** @type {{mode: 'tap' | 'scroll' | 'drag', first: Touch, last: Touch, timer: number} | undefined} */
   let gesture;
 
-  /** @type {(phase: string, touch: Touch) => boolean} */
-  const mouse = (phase, touch) =>
-    give({ mouse: { phase, ...pointOf(touch), button: 'left', clicks: 1, modifiers: 0 } });
+  /** @type {(phase: string, touch: Touch, button?: string) => boolean} */
+  const mouse = (phase, touch, button = 'left') =>
+    give({ mouse: { phase, ...pointOf(touch), button, clicks: 1, modifiers: 0 } });
 
   /** @param {Touch} touch */
   function press(touch) {
     pressing('touch');
-    mouse('move', touch);
+    mouse('move', touch, 'none');
     mouse('down', touch);
   }
 
@@ -75,17 +76,19 @@ export function followTouch({ canvas, pointOf }, { give, pressing }) {
   }
 
   /** @param {TouchEvent} event */
-  function move({ touches: [touch] }) {
+  function move(event) {
     if (!gesture) return;
+    const [touch] = event.touches;
     const { first, last } = gesture;
     if (gesture.mode === 'tap') {
       if (Math.hypot(touch.clientX - first.clientX, touch.clientY - first.clientY) < SLOP_PX) return;
       gesture.mode = 'scroll';
     }
     gesture.last = touch;
-    if (gesture.mode === 'drag') return void mouse('move', touch);
     const [from, to] = [pointOf(last), pointOf(touch)];
-    give({ wheel: { ...pointOf(first), deltaX: from.x - to.x, deltaY: from.y - to.y, modifiers: 0 } });
+    const wheel = { ...pointOf(first), deltaX: from.x - to.x, deltaY: from.y - to.y, modifiers: 0 };
+    const isTaken = gesture.mode === 'drag' ? mouse('move', touch) : give({ wheel });
+    if (isTaken && event.cancelable) event.preventDefault();
   }
 
   /** @param {TouchEvent} event */
@@ -100,7 +103,7 @@ export function followTouch({ canvas, pointOf }, { give, pressing }) {
   }
 
   canvas.addEventListener('touchstart', start, { passive: true });
-  canvas.addEventListener('touchmove', move, { passive: true });
+  canvas.addEventListener('touchmove', move, { passive: false });
   canvas.addEventListener('touchend', lift);
   canvas.addEventListener('touchcancel', end);
 }

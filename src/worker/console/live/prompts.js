@@ -73,6 +73,20 @@ function optionList(options, done) {
   return element;
 }
 
+/**
+ * Moves a prompt from the top of its overlay to just under a point, as far as there is room.
+ * @type {(prompt: HTMLElement, point: {clientX: number, clientY: number}) => void}
+ */
+export function placePrompt(prompt, { clientX, clientY }) {
+  const [box, room] = [prompt.getBoundingClientRect(), prompt.parentElement?.getBoundingClientRect()];
+  if (!room) return;
+  const margin = box.top - room.top;
+  const sideways = Math.max(0, box.left - room.left - margin);
+  const x = Math.max(-sideways, Math.min(clientX - (box.left + box.width / 2), sideways));
+  const y = Math.max(0, Math.min(clientY + margin - box.top, room.bottom - margin - box.bottom));
+  prompt.style.translate = `${Math.round(x)}px ${Math.round(y)}px`;
+}
+
 /** @param {Element} prompt */
 export function focusPrompt(prompt) {
   const chosen = prompt.querySelector('[aria-selected=true]:enabled');

@@ -5,7 +5,7 @@ import { setClock, sleep } from '../time.js';
 import { iconButton, toast } from '../widgets.js';
 import { pageKeyboard } from './keyboard.js';
 import { followMouse, followTouch } from './pointer.js';
-import { dialogPrompt, focusPrompt, pickerPrompt } from './prompts.js';
+import { dialogPrompt, focusPrompt, pickerPrompt, placePrompt } from './prompts.js';
 import { pageScreen } from './screen.js';
 import { liveSocket } from './socket.js';
 import { toolbar } from './toolbar.js';
@@ -27,6 +27,8 @@ export function liveView(api, leaseId, signal, onLease) {
   let turn;
   let fits = NARROW.matches;
   let wasTouched = false;
+  /** @type {PointerEvent | undefined} */
+  let lastPress;
   /** @type {(value?: unknown) => void} */
   let flushed = () => {};
   const selected = () => tabs.find((tab) => tab.selected);
@@ -127,7 +129,9 @@ export function liveView(api, leaseId, signal, onLease) {
       if (copied)
         navigator.clipboard?.writeText(copied).catch(() => toast('This browser did not let the console copy.'));
       if (!offered) return;
-      fill(picker, pickerPrompt(offered, picked));
+      const prompt = pickerPrompt(offered, picked);
+      fill(picker, prompt);
+      if (lastPress) placePrompt(prompt, lastPress);
       focusPrompt(picker);
     },
     notice: toast,
@@ -148,6 +152,7 @@ export function liveView(api, leaseId, signal, onLease) {
   }
   followMouse(screen, { give, pressing });
   followTouch(screen, { give, pressing });
+  screen.canvas.addEventListener('pointerdown', (event) => (lastPress = event));
   picker.onclick = ({ target }) => void (target === picker && picked());
   const resizing = new ResizeObserver(() => fits && fit());
   resizing.observe(frame);

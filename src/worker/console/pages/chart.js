@@ -7,6 +7,8 @@ import { duration } from '../time.js';
 const STEPS = [1 / 12, 0.25, 0.5, 1, 2, 5, 10, 15, 30];
 const HOUR_STEPS = [1, 2, 5];
 const GRID_LINES = 4;
+/** Credit of more than this many times the use is left off, as it would flatten all else. */
+const MAX_HEADROOM = 5;
 
 /** @typedef {{start: number, usedMs: number}} Day */
 
@@ -20,11 +22,24 @@ function axisStep(maxMs) {
 /** @param {number} start */
 const dayName = (start) => new Date(start).toLocaleDateString([], { month: 'short', day: 'numeric' });
 
+/** @type {(totals: {settledMs: number, heldMs: number, creditMs: number}) => HTMLElement} */
+export function creditMeter({ settledMs, heldMs, creditMs }) {
+  const whole = Math.max(creditMs, settledMs + heldMs, 1);
+  /** @type {(kind: string, ms: number) => HTMLElement} */
+  function share(kind, ms) {
+    const element = h('span', kind);
+    element.style.width = `${(100 * ms) / whole}%`;
+    return element;
+  }
+  return h('div', { className: 'meter', ariaHidden: 'true' }, share('used', settledMs), share('held', heldMs));
+}
+
 /** @type {(days: Day[], totals: {settledMs: number, creditMs: number | null}) => HTMLElement} */
 export function usageChart(days, { settledMs, creditMs }) {
   let total = Math.max(0, settledMs - days.reduce((sum, day) => sum + day.usedMs, 0));
   const totals = [total, ...days.map((day) => (total += day.usedMs))];
-  const step = axisStep(Math.max(total, creditMs ?? 0));
+  const ceiling = creditMs !== null && creditMs <= MAX_HEADROOM * total ? creditMs : null;
+  const step = axisStep(Math.max(total, ceiling ?? 0));
   /** @param {number} ms */
   const y = (ms) => 100 - (100 * ms) / (step * GRID_LINES);
   const width = 100 / days.length;
@@ -40,7 +55,7 @@ export function usageChart(days, { settledMs, creditMs }) {
     ...levels.map((ms) => level(ms, 'grid')),
     svg('polygon', { class: 'area', points: `0,100 ${points} 100,100` }),
     svg('polyline', { class: 'total', points }),
-    creditMs !== null && level(creditMs, 'credit'),
+    ceiling !== null && level(ceiling, 'credit'),
     ...days.map(({ start, usedMs }, index) =>
       svg(
         'g',
@@ -61,7 +76,7 @@ export function usageChart(days, { settledMs, creditMs }) {
   const keys = [
     h('span', 'key bar', 'Each day'),
     h('span', 'key total', 'In all'),
-    creditMs !== null && h('span', 'key credit', 'Credit'),
+    ceiling !== null && h('span', 'key credit', 'Credit'),
   ];
   return h(
     'figure',

@@ -43,7 +43,7 @@ export function controlBadge(lease, session) {
     agent: 'Agent at work',
     requested: 'Needs a person',
     draining: 'Agent is stopping',
-    human: isMine(lease, session) ? 'You have control' : `${lease.memberId ?? 'A member'} has control`,
+    human: isMine(lease, session) ? 'You have control' : `With ${lease.memberId ?? 'a person'}`,
     returning: 'Handing back',
   };
   return h('span', `badge is-${lease.control}`, h('span', {}, labels[lease.control]));

@@ -4,7 +4,7 @@ import { path } from '../api.js';
 import { fill, h } from '../dom.js';
 import { dateAndTime, duration } from '../time.js';
 import { card, emptyState, messageOf, table } from '../widgets.js';
-import { usageChart } from './chart.js';
+import { creditMeter, usageChart } from './chart.js';
 
 const DAYS = 30;
 const MAX_PAGES = 20;
@@ -24,8 +24,8 @@ async function readUsage(api, since) {
   return usage;
 }
 
-/** @type {(label: string, value: string) => HTMLElement} */
-const figure = (label, value) => h('div', 'card figure', h('span', 'muted', label), h('b', {}, value));
+/** @type {(label: string, value: string, key?: string) => HTMLElement} */
+const figure = (label, value, key = '') => h('div', 'card figure', h('span', `muted ${key}`, label), h('b', {}, value));
 
 /** @param {import('../api.js').Api} api */
 async function report(api) {
@@ -46,7 +46,7 @@ async function report(api) {
       h('b', {}, agentId),
       kind,
       dateAndTime(createdAt),
-      (endReason ?? state).replaceAll('_', ' '),
+      (endReason ?? (state === 'released' ? 'never started' : 'running')).replaceAll('_', ' '),
       state === 'settled' ? duration(usedMs ?? 0) : '–',
     ]);
   const caveat = cursor ? `The bars count only the newest ${executions.length.toLocaleString()} leases and reads.` : '';
@@ -54,11 +54,12 @@ async function report(api) {
     h(
       'div',
       'figures',
-      figure('Used', duration(settledMs)),
-      figure('Held by open leases', duration(heldMs)),
+      figure('Used', duration(settledMs), 'key used'),
+      figure('Held by open leases', duration(heldMs), 'key held'),
       figure('Left', creditMs === null ? 'No limit' : duration(Math.max(0, creditMs - settledMs - heldMs))),
       figure('Credit', creditMs === null ? 'No limit' : duration(creditMs)),
     ),
+    creditMs !== null && creditMeter({ settledMs, heldMs, creditMs }),
     card(`The last ${DAYS} days`, caveat, usageChart(days, { settledMs, creditMs })),
     rows.length > 0 && card('Latest', '', table(['Agent', 'Kind', 'Began', 'Outcome', 'Billed'], rows)),
   ];
