@@ -141,13 +141,13 @@ impl Browser {
             while lease.last_used.get().elapsed() < keep_alive {
                 sleep_until(lease.last_used.get() + keep_alive).await;
             }
-            log(json!({ "event": "lease_expired" }));
-            lease.end();
         };
         tokio::select! {
-            () = idle => {}
+            () = idle => log(json!({ "event": "lease_expired" })),
+            () = lease.view().flooded() => log(json!({ "event": "lease_flooded" })),
             () = lease.reaches(Stage::Ending) => {}
         }
+        lease.end();
         // The proxy keeps its port until the context is gone, or the next lease to get that port would inherit pages.
         self.mux.dispose(&lease.context.view).await;
         self.leases.borrow_mut().remove(&id);

@@ -54,10 +54,10 @@ async fn run() -> Result<()> {
     };
     let stop = async {
         tokio::select! {
-                    _ = interrupt.recv() => {}
-                    _ = terminate.recv() => {}
-        Ok(()) = abandoned() => {}
-                }
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            Ok(()) = abandoned() => {}
+        }
     };
     tokio::select! {
         outcome = serve => outcome,

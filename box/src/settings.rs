@@ -1,9 +1,11 @@
 //! The program's environment variables.
 
 use std::fmt::Display;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use oyster_browser::egress::{Endpoint, Host};
 use url::Url;
 
 use crate::chromium::Launch;
@@ -36,11 +38,20 @@ impl Settings {
             listen: read("OYSTER_BOX_LISTEN")?.unwrap_or_else(|| "127.0.0.1:9333".into()),
             network: NetworkSettings {
                 exceptions: read("OYSTER_ALLOW_PRIVATE")?.unwrap_or_default(),
-                forbidden: forbidden.map(|entry| parse("OYSTER_BOX_FORBID", entry)).collect::<Result<_>>()?,
+                forbidden: forbidden.map(forbidden_address).collect::<Result<_>>()?,
                 doh,
                 upstream: read("OYSTER_UPSTREAM_PROXY")?,
             },
         })
+    }
+}
+
+/// Forbidding a name would leave its service open under any other.
+fn forbidden_address(entry: &str) -> Result<SocketAddr> {
+    match parse("OYSTER_BOX_FORBID", entry)? {
+        Endpoint { host: Host::Address(address), port } => Ok((address, port).into()),
+        Endpoint { host, port } if host.is_localhost() => Ok((Ipv4Addr::LOCALHOST, port).into()),
+        Endpoint { host, port } => bail!("OYSTER_BOX_FORBID: write the address of {host}, such as 10.0.0.5:{port}"),
     }
 }
 

@@ -18,7 +18,7 @@ use crate::proxy::Network;
 
 const START_WITHIN: Duration = Duration::from_secs(60);
 const PING_EVERY: Duration = Duration::from_secs(5);
-const ANSWER_WITHIN: Duration = Duration::from_secs(30);
+const SILENCE_LIMIT: Duration = Duration::from_secs(30);
 const RESTART_AFTER: Duration = Duration::from_millis(250);
 /// Past this many failed restarts in a row, the box ends and leaves the matter to whoever runs it.
 const MAX_FAILED_STARTS: u32 = 5;
@@ -71,8 +71,11 @@ async fn serve(
         let browser = Rc::new(Browser::new(mux.clone(), network.clone()));
         publish.send_replace(Some(browser.clone()));
         let watch = async {
-            while timeout(ANSWER_WITHIN, mux.call("Browser.getVersion", json!({}))).await.is_ok() {
-                sleep(PING_EVERY).await;
+            // Any message will do: behind a backlog of events, Chromium is slow but not hung.
+            let mut silence = Duration::ZERO;
+            while silence < SILENCE_LIMIT {
+                let _ = tokio::join!(timeout(PING_EVERY, mux.call("Browser.getVersion", json!({}))), sleep(PING_EVERY));
+                silence = if mux.has_spoken() { Duration::ZERO } else { silence + PING_EVERY };
             }
         };
         tokio::select! {

@@ -322,6 +322,20 @@ test('a socket that stops reading is closed, and stalls no other', async () => {
   socket.terminate();
 });
 
+for (const [size, characters] of Object.entries({ large: 4 << 20, oversized: 32 << 20 })) {
+  test(`a page that floods the debugger with ${size} events loses its lease, and the others go on`, async () => {
+    await using other = await box.openPage();
+    await using noisy = await box.openPage();
+    await noisy.page.send('Runtime.enable');
+    await noisy.page.evaluate(`const text = 'x'.repeat(${characters}); setInterval(() => console.log(text))`);
+    await until(async () => (await other.page.evaluate('1 + 1')) === 2 && !(await noisy.exists()), {
+      timeoutMs: 300_000,
+    });
+    assert.match(box.logs.pop(), /lease_flooded/);
+    assert.equal(await other.page.evaluate('1 + 1'), 2);
+  });
+}
+
 test('Browser.close ends the lease, and only the lease', async () => {
   await using mine = await box.openPage();
   await using theirs = await box.openPage();

@@ -51,6 +51,7 @@ test('a bad setting is named, and nothing starts', async () => {
     [{ OYSTER_ALLOW_PRIVATE: 'localhost' }, /OYSTER_ALLOW_PRIVATE.*localhost:3000/],
     [{ OYSTER_BOX_FORBID: '8787' }, /OYSTER_BOX_FORBID/],
     [{ OYSTER_BOX_HEADED: 'maybe' }, /OYSTER_BOX_HEADED must be true or false/],
+    [{ OYSTER_BOX_FORBID: 'worker.test:8787' }, /write the address of worker.test/],
     [{ OYSTER_DOH_URL: 'dns.test' }, /OYSTER_DOH_URL/],
     [{ OYSTER_UPSTREAM_PROXY: 'ftp://me:hunter2@proxy.test' }, /OYSTER_UPSTREAM_PROXY/],
   ]) {

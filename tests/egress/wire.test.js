@@ -183,7 +183,7 @@ test('with all of loopback excepted, the box and the forbidden ports stay closed
   await using open = await runBox({
     ...settings,
     OYSTER_ALLOW_PRIVATE: '127.0.0.0/8, ::1/128, 0.0.0.0/32',
-    OYSTER_BOX_FORBID: ` 127.0.0.1:${canary.port}, Worker.test:${site.port},`,
+    OYSTER_BOX_FORBID: ` LocalHost:${canary.port},`,
   });
   await using lease = await open.openPage();
   const urls = [canary.port, new URL(open.url).port].flatMap((port) =>
@@ -191,7 +191,7 @@ test('with all of loopback excepted, the box and the forbidden ports stay closed
       (host) => `http://${host}:${port}/`,
     ),
   );
-  for (const url of [...urls, site.crossSite(blank, 'worker.test')]) {
+  for (const url of urls) {
     await assert.rejects(lease.page.goto(url), REFUSED, url);
     const { host, port } = new URL(url);
     const denial = lease.browser.denials.findLast((found) => found.port === Number(port));
@@ -257,4 +257,22 @@ test('requests that hang on many hosts do not use up the proxy', async () => {
   await lease.page.evaluate(`for (let host = 0; host < 100; host++)
     fetch('${hanging}'.replace('127.0.0.1', 'host-' + host + '.test')).catch(() => {}); 0`);
   await until(() => site.hits('/hanging').length === 100);
+});
+
+test("a lease's slow names take turns, and hold up no other lease", async () => {
+  const answer = Promise.withResolvers();
+  const names = Array.from({ length: 60 }, (_, index) => `slow-${index}.test`);
+  for (const name of names) dns.records.set(name, () => answer.promise);
+  const asked = () => new Set(dns.questions.map(({ name }) => name).filter((name) => names.includes(name))).size;
+  await using slow = await box.openPage();
+  await using other = await box.openPage();
+  await Promise.all([slow, other].map(({ page }) => page.goto(blank)));
+  const get = ({ page }, url) => page.evaluate(`fetch('${url}', { mode: 'no-cors' }).then(() => true, () => false)`);
+  const all = Promise.all(names.map((name) => get(slow, site.crossSite(blank, name))));
+  await until(() => asked() >= 32);
+  assert.ok(await get(other, site.crossSite(blank)));
+  // A look-up that has timed out gives up its turn.
+  assert.ok(asked() <= 32 + slow.browser.denials.length);
+  answer.resolve(['127.0.0.1']);
+  assert.equal((await all).filter(Boolean).length + slow.browser.denials.length, names.length);
 });

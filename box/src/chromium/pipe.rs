@@ -14,8 +14,8 @@ const END_BYTES: usize = 64;
 #[derive(Debug, PartialEq)]
 pub enum Message {
     Whole(String),
-    /// The two ends of a message over the bound, joined.
-    TooLarge(String),
+    /// The two ends of a message over the bound, joined, and its full length.
+    TooLarge(String, usize),
 }
 
 pub async fn write(mut pipe: impl AsyncWrite + Unpin, commands: &Outbox) -> io::Result<()> {
@@ -30,7 +30,7 @@ pub async fn write(mut pipe: impl AsyncWrite + Unpin, commands: &Outbox) -> io::
 /// Returns when the pipe closes.
 pub async fn read(pipe: impl AsyncRead + Unpin, max_bytes: usize, mut receive: impl FnMut(Message)) -> io::Result<()> {
     let mut pipe = BufReader::with_capacity(64 << 10, pipe);
-    let (mut message, mut too_large) = (Vec::new(), false);
+    let (mut message, mut bytes) = (Vec::new(), 0_usize);
     loop {
         let chunk = pipe.fill_buf().await?;
         if chunk.is_empty() {
@@ -40,14 +40,15 @@ pub async fn read(pipe: impl AsyncRead + Unpin, max_bytes: usize, mut receive: i
         let length = end.unwrap_or(chunk.len());
         message.extend_from_slice(&chunk[..length]);
         pipe.consume(length + usize::from(end.is_some()));
-        too_large |= message.len() > max_bytes;
-        if too_large {
+        bytes = bytes.saturating_add(length);
+        if bytes > max_bytes {
             message.drain(END_BYTES..message.len() - END_BYTES);
         }
         if end.is_some() {
             let text = String::from_utf8(std::mem::take(&mut message))
                 .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
-            receive(if std::mem::take(&mut too_large) { Message::TooLarge(text) } else { Message::Whole(text) });
+            receive(if bytes > max_bytes { Message::TooLarge(text, bytes) } else { Message::Whole(text) });
+            bytes = 0;
         }
     }
 }
@@ -71,7 +72,7 @@ mod tests {
             tokio::try_join!(write(near, &outbox), read(far, MAX, |message| received.push(message))).unwrap();
             let expected = sent.into_iter().map(|text| match text.len() {
                 ..=MAX => Message::Whole(text),
-                length => Message::TooLarge([&text[..END_BYTES], &text[length - END_BYTES..]].concat()),
+                length => Message::TooLarge([&text[..END_BYTES], &text[length - END_BYTES..]].concat(), length),
             });
             assert_eq!(received, expected.collect::<Vec<_>>());
         }

@@ -9,10 +9,16 @@ use crate::chromium::pipe::{MAX_MESSAGE_BYTES, Message};
 
 impl Mux {
     pub(super) fn receive(&self, message: Message) {
+        self.heard.set(true);
         let message = match message {
             Message::Whole(message) => message,
-            Message::TooLarge(ends) => {
-                let Some(id) = wire::id_of(&ends) else { return };
+            Message::TooLarge(ends, bytes) => {
+                let Some(id) = wire::id_of(&ends) else {
+                    if let Some(client) = wire::session_of(&ends).and_then(|session| self.client_of(session)) {
+                        client.view.charge(bytes);
+                    }
+                    return;
+                };
                 let error = wire::error(&format!("The answer is larger than {MAX_MESSAGE_BYTES} bytes."));
                 wire::reply(id, wire::session_of(&ends), Err(error))
             }
@@ -24,12 +30,15 @@ impl Mux {
             (None, Some(_)) => {}
             (None, None) => self.browser_event(message),
             (Some(session), _) => {
-                let client = self.sessions.borrow().get(session).map(|session| session.client.clone());
-                if let Some(client) = client {
+                if let Some(client) = self.client_of(session) {
                     self.page_message(&client, message);
                 }
             }
         }
+    }
+
+    fn client_of(&self, session: &str) -> Option<Rc<Client>> {
+        self.sessions.borrow().get(session).map(|session| session.client.clone())
     }
 
     fn settle(&self, id: i32, message: &str) {
@@ -43,7 +52,12 @@ impl Mux {
     }
 
     fn page_message(&self, client: &Rc<Client>, message: String) {
-        match wire::method_of(&message) {
+        let method = wire::method_of(&message);
+        // Replies and pictures come only as fast as the client asks for them.
+        if method.is_some_and(|method| method != "Page.screencastFrame") {
+            client.view.charge(message.len());
+        }
+        match method {
             Some("Target.attachedToTarget") => {
                 let event = parse(&message);
                 return self.give(text(&event["params"]["sessionId"]), event["sessionId"].as_str(), client, message);
@@ -103,6 +117,7 @@ impl Mux {
 
     fn report(&self, target: &Value, message: &str) {
         if let Some(Target { view, info, .. }) = self.targets.borrow().get(text(target)) {
+            view.charge(message.len());
             view.send_if(message, |client| client.discovers(info));
         }
     }
@@ -146,6 +161,7 @@ impl Mux {
         let has_ended = params.get("state").is_some_and(|state| state != "inProgress");
         let view = if has_ended { downloads.remove(guid) } else { downloads.get(guid).cloned() };
         if let Some(view) = view {
+            view.charge(message.len());
             view.send_if(message, |client| client.hears_downloads.get());
         }
     }

@@ -3,6 +3,7 @@
 //! The box alone holds Chromium's browser-level session. Commands at that level are bound to the caller's context,
 //! or answered here. A page's session belongs to one socket, and its messages are forwarded without being parsed.
 
+mod allowance;
 mod commands;
 mod events;
 mod screen;
@@ -40,6 +41,7 @@ type Then = Box<dyn FnOnce(&Mux, Reply)>;
 #[derive(Default)]
 pub struct Mux {
     commands: Outbox,
+    heard: Cell<bool>,
     /// Counts down. Clients' ids are never negative, so no reply to them can pass for one to us.
     last_id: Cell<i32>,
     /// With the session that was asked, unless that is the pipe's own.
@@ -83,6 +85,11 @@ impl Mux {
         self.call("Target.setDiscoverTargets", json!({ "discover": true })).await?;
         let auto_attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true });
         self.call("Target.setAutoAttach", auto_attach).await.map(drop)
+    }
+
+    /// Whether Chromium has said anything since this was last asked.
+    pub fn has_spoken(&self) -> bool {
+        self.heard.take()
     }
 
     /// Fails every call that waits, and all later ones.

@@ -2,10 +2,13 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::time::Instant;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::sync::Notify;
 
+use super::allowance::Allowance;
 use super::wire;
 use crate::log;
 use crate::outbox::Outbox;
@@ -16,6 +19,8 @@ pub struct View {
     pub(super) context: String,
     /// Oldest first.
     clients: RefCell<Vec<Rc<Client>>>,
+    allowance: Allowance,
+    overspent: Notify,
 }
 
 /// One socket, and what it has asked to hear of.
@@ -49,7 +54,12 @@ impl Filter {
 
 impl View {
     pub(super) fn new(context: &str) -> Self {
-        Self { context: context.into(), clients: RefCell::default() }
+        Self {
+            context: context.into(),
+            clients: RefCell::default(),
+            allowance: Allowance::new(Instant::now()),
+            overspent: Notify::new(),
+        }
     }
 
     /// `None` when it has too many sockets already.
@@ -67,6 +77,17 @@ impl View {
             clients.push(client.clone());
             client
         })
+    }
+
+    /// Returns once its pages have sent more events than their share.
+    pub async fn flooded(&self) {
+        self.overspent.notified().await;
+    }
+
+    pub(super) fn charge(&self, event_bytes: usize) {
+        if !self.allowance.spend(event_bytes, Instant::now()) {
+            self.overspent.notify_one();
+        }
     }
 
     pub fn close(&self) {

@@ -24,6 +24,7 @@ use tokio::time::{sleep, timeout};
 
 pub use network::{Network, NetworkSettings};
 
+use self::resolver::Lookups;
 use crate::mux::View;
 
 /// Well above what Chromium opens for one context.
@@ -63,11 +64,13 @@ impl Door {
         let (policy, mut policies) = watch::channel(None);
         let proxy = Proxy { policy, network: self.network.clone() };
         spawn_local(async move {
+            let lookups = Rc::new(Lookups::new(self.network.doh.clone()));
             let mut connections = JoinSet::new();
             loop {
                 tokio::select! {
                     page = accept(&self.listener), if connections.len() < MAX_CONNECTIONS => {
-                        connections.spawn_local(carry(page, policies.clone(), self.network.clone(), view.clone()));
+                        let network = self.network.clone();
+                        connections.spawn_local(carry(page, policies.clone(), network, lookups.clone(), view.clone()));
                     }
                     Some(_) = connections.join_next() => {}
                     changed = policies.changed() => if changed.is_err() { break },
@@ -106,11 +109,17 @@ pub async fn accept(listener: &TcpListener) -> TcpStream {
 }
 
 /// Each event is queued before Chromium hears of the failure, so a client knows the cause when it sees the error.
-async fn carry(mut page: TcpStream, mut policies: Policies, network: Rc<Network>, view: Rc<View>) -> io::Result<()> {
+async fn carry(
+    mut page: TcpStream,
+    mut policies: Policies,
+    network: Rc<Network>,
+    lookups: Rc<Lookups>,
+    view: Rc<View>,
+) -> io::Result<()> {
     let endpoint = timeout(GREET_WITHIN, socks::destination(&mut page)).await??;
     let policy = policies.borrow_and_update().clone();
     let (Some(endpoint), Some(policy)) = (endpoint, policy) else { return socks::refuse(&mut page).await };
-    let addresses = match network.route(&policy, &endpoint).await {
+    let addresses = match policy.route(&endpoint, &*lookups).await.and_then(|found| network.screen(&endpoint, found)) {
         Ok(addresses) => addresses,
         Err(failure) => {
             announce_denial(&view, &endpoint, &failure);

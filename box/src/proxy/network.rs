@@ -3,18 +3,19 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::net::{IpAddr, SocketAddr};
+use std::rc::Rc;
 use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
-use oyster_browser::egress::{Endpoint, Exceptions, Host, Policy, Resolver};
+use oyster_browser::egress::{Endpoint, Exceptions};
 use oyster_browser::operation::{Failure, UrlDenial};
 use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 use url::Url;
 
-use super::resolver::{Doh, System};
+use super::resolver::Doh;
 use super::upstream::Upstream;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(15);
@@ -25,7 +26,7 @@ const MAX_ADDRESSES_TRIED: usize = 16;
 pub struct NetworkSettings {
     pub exceptions: Exceptions,
     /// No exception opens these.
-    pub forbidden: Vec<Endpoint>,
+    pub forbidden: Vec<SocketAddr>,
     pub doh: Option<Url>,
     pub upstream: Option<Upstream>,
 }
@@ -34,36 +35,29 @@ pub struct Network {
     pub(super) exceptions: Exceptions,
     /// Ports that are closed on every address of this machine: the API's, each proxy's, and the Worker's.
     pub(super) own_ports: RefCell<HashSet<u16>>,
-    forbidden: Vec<Endpoint>,
-    resolver: Box<dyn Resolver>,
+    pub(super) doh: Option<Rc<Doh>>,
+    forbidden: Vec<SocketAddr>,
     upstream: Option<Upstream>,
 }
 
 impl Network {
     pub fn new(settings: NetworkSettings, api_port: u16) -> anyhow::Result<Self> {
         let NetworkSettings { exceptions, forbidden, doh, upstream } = settings;
-        let is_here = |endpoint: &&Endpoint| match endpoint.host {
-            Host::Address(address) => is_this_machine(address),
-            Host::Name(_) => endpoint.host.is_localhost(),
-        };
-        let own_ports = forbidden.iter().filter(is_here).map(|endpoint| endpoint.port).chain([api_port]).collect();
-        let resolver: Box<dyn Resolver> = match doh {
-            Some(endpoint) => Box::new(Doh::new(endpoint)?),
-            None => Box::new(System),
-        };
-        Ok(Self { exceptions, own_ports: RefCell::new(own_ports), forbidden, resolver, upstream })
+        let here = forbidden.iter().filter(|closed| is_this_machine(closed.ip()));
+        let own_ports = here.map(SocketAddr::port).chain([api_port]).collect();
+        let doh = doh.map(Doh::new).transpose()?.map(Rc::new);
+        Ok(Self { exceptions, own_ports: RefCell::new(own_ports), doh, forbidden, upstream })
     }
 
-    pub(super) async fn route(&self, policy: &Policy, endpoint: &Endpoint) -> Result<Vec<IpAddr>, Failure> {
-        let addresses = policy.route(endpoint, &*self.resolver).await?;
-        // Even at a public address, this machine's services are reached from inside its firewall.
-        let is_forbidden = |&address: &IpAddr| {
-            let is_open_here =
-                self.exceptions.opens(endpoint, address) && !self.own_ports.borrow().contains(&endpoint.port);
-            self.forbidden.contains(&Endpoint { host: address.into(), port: endpoint.port })
-                || !is_open_here && is_this_machine(address)
+    /// What the box refuses beyond the policy. Even at a public address, this machine's services would be reached
+    /// from inside its firewall.
+    pub(super) fn screen(&self, endpoint: &Endpoint, addresses: Vec<IpAddr>) -> Result<Vec<IpAddr>, Failure> {
+        let is_own_port = self.own_ports.borrow().contains(&endpoint.port);
+        let is_closed = |&address: &IpAddr| {
+            self.forbidden.contains(&(address.to_canonical(), endpoint.port).into())
+                || (is_own_port || !self.exceptions.opens(endpoint, address)) && is_this_machine(address)
         };
-        if self.forbidden.contains(endpoint) || addresses.iter().any(is_forbidden) {
+        if addresses.iter().any(is_closed) {
             let message = format!("{endpoint} is closed to every page. Use another URL.");
             return Err(Failure::url_denied(UrlDenial::NotPublic, message));
         }
@@ -98,14 +92,37 @@ impl Network {
     }
 }
 
-/// The route to an address of this machine starts at that address. Asking for a route sends nothing.
+/// Asked anew each time, as addresses come and go. If they cannot be listed, the answer is yes.
 fn is_this_machine(address: IpAddr) -> bool {
     let address = address.to_canonical();
-    let source = || {
-        let any: IpAddr = if address.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
-        let socket = UdpSocket::bind((any, 0))?;
-        socket.connect((address, 1))?;
-        socket.local_addr()
-    };
-    address.is_loopback() || address.is_unspecified() || source().is_ok_and(|source| source.ip() == address)
+    address.is_loopback()
+        || address.is_unspecified()
+        || if_addrs::get_if_addrs().map_or(true, |own| own.iter().any(|interface| interface.ip() == address))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_open(exceptions: &str, address: IpAddr, port: u16) -> bool {
+        let forbidden = vec!["198.51.100.7:81".parse().unwrap()];
+        let settings =
+            NetworkSettings { exceptions: exceptions.parse().unwrap(), forbidden, doh: None, upstream: None };
+        let endpoint = format!("any.test:{port}").parse().unwrap();
+        Network::new(settings, 9333).unwrap().screen(&endpoint, vec![address]).is_ok()
+    }
+
+    #[test]
+    fn each_address_of_this_machine_needs_an_exception_which_never_opens_the_box() {
+        for address in if_addrs::get_if_addrs().unwrap().iter().map(|interface| interface.ip()) {
+            let verdicts = [("", 80), ("any.test:80", 80), ("any.test:9333", 9333)];
+            assert_eq!(verdicts.map(|(exceptions, port)| is_open(exceptions, address, port)), [false, true, false]);
+        }
+    }
+
+    #[test]
+    fn a_forbidden_service_elsewhere_is_closed_under_any_name() {
+        let address = "::ffff:198.51.100.7".parse().unwrap();
+        assert_eq!([81, 82, 9333].map(|port| is_open("0.0.0.0/0", address, port)), [false, true, true]);
+    }
 }

@@ -1,6 +1,8 @@
 //! The two ways to look up a name.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, ToSocketAddrs};
+use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -13,19 +15,46 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
 use oyster_browser::egress::{Resolver, Unresolved, doh};
 use rustls::crypto::ring;
+use tokio::sync::{Semaphore, oneshot};
 use tokio::time::timeout;
 use url::Url;
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(10);
+const MAX_LOOKUPS_AT_ONCE: usize = 32;
 const MAX_REPLY_BYTES: usize = 64 << 10;
 
-pub struct System;
+/// One lease's look-ups. They take turns, so that its slow names cannot hold up other leases.
+pub struct Lookups {
+    /// `None` asks the machine's resolver.
+    doh: Option<Rc<Doh>>,
+    turns: Arc<Semaphore>,
+}
+
+impl Lookups {
+    pub fn new(doh: Option<Rc<Doh>>) -> Self {
+        Self { doh, turns: Semaphore::new(MAX_LOOKUPS_AT_ONCE).into() }
+    }
+
+    async fn look_up(&self, host: &str) -> Option<Vec<IpAddr>> {
+        let turn = self.turns.clone().acquire_owned().await.ok()?;
+        if let Some(doh) = &self.doh {
+            let [a, aaaa] = doh::questions(&doh.endpoint, host).map(|question| doh.ask(question));
+            let (a, aaaa) = tokio::join!(a, aaaa);
+            return Some([a?, aaaa?].concat());
+        }
+        let (host, (answer, answered)) = (host.to_owned(), oneshot::channel());
+        // The call cannot be cancelled, so it keeps its turn past any timeout. On one of Tokio's threads it would
+        // also hold up the box's exit.
+        let ask = move || (answer.send((host, 0).to_socket_addrs()), drop(turn));
+        std::thread::Builder::new().spawn(ask).ok()?;
+        Some(answered.await.ok()?.ok()?.map(|address| address.ip()).collect())
+    }
+}
 
 #[async_trait(?Send)]
-impl Resolver for System {
+impl Resolver for Lookups {
     async fn resolve(&self, host: &str) -> Result<Vec<IpAddr>, Unresolved> {
-        let found = timeout(ANSWER_WITHIN, tokio::net::lookup_host((host, 0))).await.map_err(|_| Unresolved)?;
-        Ok(found.map_err(|_| Unresolved)?.map(|address| address.ip()).collect())
+        timeout(ANSWER_WITHIN, self.look_up(host)).await.ok().flatten().ok_or(Unresolved)
     }
 }
 
@@ -51,16 +80,5 @@ impl Doh {
         let response = self.client.request(request).await.ok().filter(|response| response.status().is_success())?;
         let body = Limited::new(response.into_body(), MAX_REPLY_BYTES).collect().await.ok()?;
         doh::addresses(&body.to_bytes()).ok()
-    }
-}
-
-#[async_trait(?Send)]
-impl Resolver for Doh {
-    async fn resolve(&self, host: &str) -> Result<Vec<IpAddr>, Unresolved> {
-        let [a, aaaa] = doh::questions(&self.endpoint, host).map(|question| self.ask(question));
-        match timeout(ANSWER_WITHIN, futures::future::join(a, aaaa)).await {
-            Ok((Some(a), Some(aaaa))) => Ok([a, aaaa].concat()),
-            _ => Err(Unresolved),
-        }
     }
 }
