@@ -131,6 +131,8 @@ impl Runner {
         }
         self.forget_logins()?;
         self.step(Event::Replace);
+        // The first capture is only a baseline. However this call ends, it must come before anyone signs in.
+        let baseline = scopeguard::guard((), |()| self.step(Event::Save));
         self.context
             .runtime()
             .within(2 * LAUNCH_MS, self.until(|lease| lease.linked || lease.ending().is_some()))
@@ -140,7 +142,7 @@ impl Runner {
             Some(url) => self.drive_as_member(Step::first(url, None), member_id).await.map(drop),
             None => Ok(()),
         };
-        self.step(Event::Save);
+        drop(baseline);
         self.until_saved().await;
         arrival.map(|()| self.detail())
     }
