@@ -15,6 +15,9 @@ const UNGUARDED = { bare: ['a sandboxed frame'], binding: [], 'browser-run': [] 
 /** A document makes its loaders for these once, so interception that starts later misses them. */
 const UNGUARDED_AFTER_RECONNECT = ['prefetch', 'fetchLater'];
 
+/** The routes that lead to a permitted server, if not all. Chromium preconnects only in its default context. */
+const TAKEN = { onbox: PROXIED, bare: NAMES.filter((name) => name !== 'preconnect') };
+
 for (const provider of PROVIDERS) {
   describe(provider, () => {
     const isBoxed = provider === 'onbox';
@@ -40,7 +43,7 @@ for (const provider of PROVIDERS) {
     }
 
     /** The control runs last, so the guarded pages have had longer than it needed. */
-    async function assertOutcome(guarded, { control = isBoxed ? PROXIED : NAMES, unguarded = [] } = {}) {
+    async function assertOutcome(guarded, { control = TAKEN[provider] ?? NAMES, unguarded = [] } = {}) {
       await open.untilReached(control);
       for (const canaries of guarded) {
         if (isBoxed) assert.deepEqual(canaries.touched(), []);
