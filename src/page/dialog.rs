@@ -19,6 +19,8 @@ const SILENCE_MS: Millis = 1_500;
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct OpenDialog {
+    /// That of the frame which opened it.
+    pub url: String,
     pub r#type: String,
     pub message: String,
     #[serde(default)]
@@ -36,10 +38,10 @@ impl OpenDialog {
 }
 
 pub fn opened(pages: &Pages, tab: &Tab, event: &Event<'_>) -> Option<()> {
-    let OpenDialog { r#type, message, default_prompt } = event.params()?;
+    let OpenDialog { url, r#type, message, default_prompt } = event.params()?;
     let (message, default_prompt) =
         (shown(&*pages.keeper, &message, MAX_MESSAGE_CHARS), clipped(&default_prompt, MAX_DEFAULT_CHARS));
-    let dialog = OpenDialog { r#type, message, default_prompt };
+    let dialog = OpenDialog { url: clipped(&url, MAX_DEFAULT_CHARS), r#type, message, default_prompt };
     tab.has_had_dialog.set(true);
     let asks = pages.options.dialogs == Some(Dialogs::Ask) || pages.is_hushed.get();
     if asks && (dialog.asks_to_leave() || !tab.leaving.get()) {

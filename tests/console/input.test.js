@@ -111,12 +111,17 @@ test('select lists and date pickers are shown by the console, in a frame of anot
 
 test('dialogs are the member’s to answer', async () => {
   await using scene = await takeOver(`<button ${at(0)} onclick="tell(confirm('<i>Sure?'))"></button>
-    <button ${at(60)} onclick="tell(prompt('Name?', 'Ada'))"></button>`);
+    <button ${at(60)} onclick="tell(prompt('Name?', 'Ada'))"></button>
+    <button ${at(120)} onmousedown="alert('Held'); window.onmouseup = () => tell('released')"></button>`);
   const { page, person } = scene;
   await person.clickPage(100, 20);
   await person.sees('<i>Sure?', '.prompt');
+  await person.sees(`${stack.site.origin} says`, '.prompt');
   await person.press('OK');
   await page.tells('true');
+  await person.clickPage(100, 140);
+  await person.press('OK');
+  await page.tells('released');
   await person.clickPage(100, 80);
   await person.sees('Name?', '.prompt');
   await person.send('Input.insertText', { text: ' L' });

@@ -30,7 +30,7 @@ async function scene(body, on = stack) {
   };
 }
 
-const letter = (text) => keyDown(text, { text });
+const letter = (text) => keyDown(text);
 
 for (const provider of PROVIDERS) {
   test(`pictures and input work on ${provider}, and keys never reach the shared clipboard`, async () => {
@@ -99,6 +99,7 @@ test('input counts only from the member in control, in the current turn', async 
     await viewer.isRead();
   }
   own.give(turn, letter('4'), 't2');
+  own.give(turn, letter('6'), 't1', 'https://the-site-before.example');
   own.give(turn, letter('x'));
   await own.flush(turn);
   await it.resume();
@@ -143,6 +144,54 @@ test('a password is masked however it was entered, even if the page takes it and
     const { text } = await it.lease.call({ kind: 'read' });
     assert.ok(text.includes('got') && !text.includes(way), text);
   }
+});
+
+test('input that a busy page has not yet taken lands before the agent goes on, even if its viewer has left', async () => {
+  const { promise: released, resolve: release } = Promise.withResolvers();
+  const held = stack.site.page((_, response) => released.then(() => response.end()));
+  await using it = await scene(`${FIELD}<script>addEventListener('keydown', () => {
+    const request = new XMLHttpRequest();
+    request.open('GET', '${held}', false);
+    request.send();
+  }, { once: true })</script>`);
+  const viewer = await it.watch();
+  const turn = await it.takeOver();
+  for (const input of [mouse('down', 100, 20), mouse('up', 100, 20), letter('a'), letter('b')])
+    viewer.give(turn, input);
+  await until(() => stack.site.hits(new URL(held).pathname).length);
+  viewer[Symbol.dispose]();
+  const resumed = it.resume();
+  await until(async () => (await it.lease.call({ kind: 'status' })).control === 'returning');
+  release();
+  await resumed;
+  await it.lease.call({ kind: 'type', text: 'z' });
+  await it.page.tells('az');
+});
+
+test('a page that never takes an input cannot keep the agent out', async () => {
+  const signal = stack.site.page('');
+  await using it = await scene(`Still here<script>onmousedown = () => {
+    const request = new XMLHttpRequest();
+    request.open('GET', '${signal}', false);
+    request.send();
+    for (;;);
+  }</script>`);
+  using viewer = await it.watch();
+  viewer.give(await it.takeOver(), mouse('down', 100, 20));
+  await until(() => stack.site.hits(new URL(signal).pathname).length);
+  await it.resume();
+  assert.match((await it.lease.call({ kind: 'read' })).text, /Still here/);
+});
+
+test('a URL that is too long to keep cannot pass for another site’s', async () => {
+  const { origin } = stack.site;
+  const far = reportingPage(stack.site, `<script>tell('arrived')</script>`).url;
+  const disguise = `http://bank.example:${'80'.padStart(16_384 - 'http://bank.example:'.length, '0')}@`;
+  await using it = await scene(`<a ${at(0)} href="${far.replace('http://', disguise)}">Go</a>`);
+  using viewer = await it.watch();
+  await it.lease.call({ kind: 'click', x: 100, y: 20 });
+  const [shown] = await until(() => viewer.heard.tabs.find(([tab]) => tab.url !== it.page.url));
+  assert.ok([origin, null].includes(shown.origin), shown.origin);
 });
 
 test('eight may watch, and a ninth is told why not until one leaves', async () => {

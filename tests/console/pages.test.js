@@ -35,6 +35,10 @@ test('a token signs in from the address or when pasted, and a bad one says what 
   await using person = await people.arrive(`token=${token}`);
   await person.sees('Zoë');
   assert.equal(await person.evaluate('location.hash'), '');
+  await person.run((hash) => void (location.hash = hash), `token=${stack.member('others', 'Eve').token}`);
+  await person.sees('would sign you in as Eve of others');
+  await person.press('Cancel');
+  await person.sees('Zoë', '.who');
   await person.press('Sign out');
   const expired = stack.token({ role: 'member', teamId: 't', memberId: 'm', exp: 1 });
   for (const [pasted, answer] of [

@@ -33,9 +33,11 @@ export async function connectViewer(stack, caller, { teamId, leaseId, acknowledg
   });
   await once(socket, 'open');
   socket.on('error', () => {});
+  await until(() => heard.tabs.length + heard.closed.length, { everyMs: 5 });
 
-  /** @type {(turn: number, input: object, tab?: string) => void} */
-  const give = (turn, input, tab = 't1') => send({ order: { turn, tab, input } });
+  /** @type {(turn: number, input: object, tab?: string, origin?: string) => void} */
+  const give = (turn, input, tab = 't1', origin = heard.tabs[0][0].origin) =>
+    send({ order: { turn, tab, origin, input } });
   return {
     heard,
     events,

@@ -73,9 +73,9 @@ impl Visitor {
                 _ => None,
             })
         });
-        if let Err(why) = unless(self.tell_status(&*send), self.show_pages(&*send, messages.fuse())).await {
-            close(why);
-        }
+        // Ending the messages, and not the view, lets input that is on its way land first.
+        let dismissal = Box::pin(self.tell_status(&*send).map(close));
+        self.show_pages(&*send, messages.take_until(dismissal).fuse()).await;
     }
 
     /// Ends when the socket does.

@@ -150,6 +150,11 @@ impl Chord {
         Self { key: character.into(), code, key_code, modifiers: if shifted { SHIFT } else { 0 } }
     }
 
+    /// A key as a person's own keyboard reports it.
+    pub fn reported(key: &str, code: &str, key_code: u8, modifiers: u8) -> Self {
+        Self { key: key.into(), code: code.into(), key_code, modifiers }
+    }
+
     fn own_bit(&self) -> u8 {
         MODIFIERS.iter().find(|(_, name)| *name == self.key).map_or(0, |(bit, _)| *bit)
     }
@@ -195,7 +200,7 @@ impl Chord {
         downs.into_iter().chain(self.stroke()).chain(ups.into_iter().rev()).collect()
     }
 
-    fn event(&self, down: bool, modifiers: u8) -> Event {
+    pub fn event(&self, down: bool, modifiers: u8) -> Event {
         let text = match &*self.key {
             _ if !down || modifiers & !SHIFT != 0 => "",
             "Enter" => "\r",

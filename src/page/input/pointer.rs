@@ -87,7 +87,7 @@ fn clicks(point: Point, click: &Click) -> Vec<Event> {
     [mouse("mouseMoved", point, json!({ "modifiers": modifiers }))].into_iter().chain(presses).collect()
 }
 
-pub(super) fn mouse(kind: &str, Point { x, y }: Point, mut params: Value) -> Event {
+pub fn mouse(kind: &str, Point { x, y }: Point, mut params: Value) -> Event {
     (params["type"], params["x"], params["y"]) = (kind.into(), x.into(), y.into());
     Event("Input.dispatchMouseEvent", params)
 }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 
+use super::scene::origin;
 use crate::cdp::{Event, Session};
 use crate::page::Tab;
 use crate::page::pages::Pages;
@@ -40,6 +41,7 @@ pub struct Cast {
 #[derive(PartialEq)]
 pub struct Picture {
     pub tab: TabId,
+    pub origin: Option<String>,
     pub json: String,
 }
 
@@ -91,9 +93,10 @@ pub fn pictured(pages: &Pages, from: &Session, event: &Event<'_>) -> Option<()> 
         event.params()?;
     from.tell("Page.screencastFrameAck", json!({"sessionId": session_id}));
     let cast = &pages.cast;
-    let tab = cast.source.borrow().as_ref().filter(|tab| tab.session == *from)?.id;
+    let source = cast.source.borrow().clone().filter(|tab| tab.session == *from)?;
+    let (tab, origin) = (source.id, origin(&source.url()));
     let picture =
-        Picture { tab, json: format!(r#"{{"tab":"{tab}","width":{width},"height":{height},"jpeg":{data}}}"#) };
+        Picture { tab, origin, json: format!(r#"{{"tab":"{tab}","width":{width},"height":{height},"jpeg":{data}}}"#) };
     cast.frames.update(|frames| frames.wrapping_add(1));
     if cast.latest().as_deref() != Some(&picture) {
         cast.latest.replace(Some(Rc::new(picture)));
@@ -111,7 +114,9 @@ async fn run(pages: &Pages) {
         {
             tab.session.tell("Page.bringToFront", json!({}));
         }
-        let is_over = || is_unwanted() || pages.roster.borrow().selected() != Some(tab.id);
+        let (document, site) = (tab.document(), origin(&tab.url()));
+        let has_left_site = || tab.document() != document && origin(&tab.url()) != site;
+        let is_over = || is_unwanted() || has_left_site() || pages.roster.borrow().selected() != Some(tab.id);
         unless(pages.changed.until(|| is_over().then_some(())), film(pages, &tab)).await.ok();
     }
     cast.source.take();

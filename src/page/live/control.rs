@@ -1,6 +1,6 @@
 //! Doing what the person in control asks, for as long as their turn lasts.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -19,6 +19,7 @@ use crate::page::{Cx, Tab, dialog, navigate, tabs};
 use crate::port::{Millis, Signal, unless};
 
 const MAX_WAITING: usize = 256;
+const MAX_WAITING_BYTES: usize = 256 << 10;
 const COMMANDS_AT_ONCE: usize = 4;
 const COMMAND_MS: Millis = 60_000;
 
@@ -27,7 +28,26 @@ const COMMAND_MS: Millis = 60_000;
 pub struct Inbox {
     inputs: RefCell<VecDeque<Order>>,
     commands: RefCell<VecDeque<Order>>,
+    is_closed: Cell<bool>,
     filled: Signal,
+}
+
+/// One turn of control, for as long as this viewer stays.
+pub struct Tenure<'a> {
+    seat: &'a dyn Seat,
+    inbox: &'a Inbox,
+    turn: u32,
+}
+
+impl Tenure<'_> {
+    pub fn lasts(&self) -> bool {
+        self.seat.has_turn(self.turn) && !self.inbox.is_closed.get()
+    }
+
+    pub async fn ended(&self) {
+        let has_ended = || (!self.lasts()).then_some(());
+        unless(self.seat.changed().until(has_ended), self.inbox.filled.until(has_ended)).await.ok();
+    }
 }
 
 impl Inbox {
@@ -37,7 +57,7 @@ impl Inbox {
             Some(last) => last.absorb(order),
             None => Some(order),
         };
-        if lane.len() < MAX_WAITING {
+        if lane.len() < MAX_WAITING && lane.iter().map(|order| order.bytes).sum::<usize>() < MAX_WAITING_BYTES {
             lane.extend(unmerged);
         } else if unmerged.is_some() {
             outbox.notice("The page is not keeping up, so some of your input was dropped.");
@@ -45,38 +65,45 @@ impl Inbox {
         self.filled.notify();
     }
 
+    /// The viewer has gone.
+    pub fn close(&self) {
+        self.is_closed.set(true);
+        self.filled.notify();
+    }
+
     /// The turn of an order that may still be obeyed. Those of other turns are dropped.
     fn turn(&self, seat: &dyn Seat) -> Option<u32> {
-        [&self.inputs, &self.commands].into_iter().find_map(|lane| {
+        let fronts = [&self.inputs, &self.commands].map(|lane| {
             lane.borrow_mut().retain(|order| seat.has_turn(order.turn));
             lane.borrow().front().map(|order| order.turn)
-        })
+        });
+        fronts.into_iter().flatten().next()
     }
 }
 
-/// Never ends.
+/// Ends once the inbox has closed and no input is on its way.
 pub async fn obey(pages: &Pages, seat: &dyn Seat, inbox: &Inbox, outbox: &Outbox<'_>) {
-    loop {
-        let turn = inbox.filled.until(|| inbox.turn(seat)).await;
+    let next_turn = || if inbox.is_closed.get() { Some(None) } else { inbox.turn(seat).map(Some) };
+    while let Some(turn) = inbox.filled.until(next_turn).await {
         seat.grip();
         let _grip = scopeguard::guard((), |()| seat.release());
         let _hurry = cast::hurry(pages);
-        let over = || seat.changed().until(|| (!seat.has_turn(turn)).then_some(()));
+        let tenure = Tenure { seat, inbox, turn };
         let next = async |lane: &RefCell<VecDeque<Order>>| {
-            let order =
-                inbox.filled.until(|| seat.has_turn(turn).then(|| lane.borrow_mut().pop_front()).flatten()).await;
-            (TabId::parse(&order.tab).and_then(|id| pages.tab(id)), order.wish)
+            let first = || tenure.lasts().then(|| lane.borrow_mut().pop_front_if(|order| order.turn == turn)).flatten();
+            let order = inbox.filled.until(first).await;
+            (TabId::parse(&order.tab).and_then(|id| pages.tab(id)), order.origin, order.wish)
         };
-        // An input that has been sent is seen through, so that none lands once the agent is back.
         let inputs = async {
-            let mut hand = Hand::new(pages, outbox);
-            while let Ok((tab, Wish::Input(input))) = unless(over(), next(&inbox.inputs)).await {
-                hand.give(tab, input).await;
+            let mut hand = Hand::new(pages, outbox, &tenure);
+            while let Ok((tab, origin, Wish::Input(input))) = unless(tenure.ended(), next(&inbox.inputs)).await {
+                hand.give(tab, origin, input).await;
             }
+            hand.leave().await;
         };
         let commands = stream::repeat(()).then(|()| next(&inbox.commands));
         let commands = commands.for_each_concurrent(COMMANDS_AT_ONCE, async |order| {
-            let (Some(tab), Wish::Command(command)) = order else { return };
+            let (Some(tab), _, Wish::Command(command)) = order else { return };
             match pages.runtime.within(COMMAND_MS, Box::pin(carry_out(pages, &tab, command))).await {
                 // A dialog speaks for itself.
                 Some(Err(failure)) if tab.dialog.borrow().is_none() => outbox.notice(&failure.message),
@@ -85,7 +112,7 @@ pub async fn obey(pages: &Pages, seat: &dyn Seat, inbox: &Inbox, outbox: &Outbox
             }
             pages.changed.notify();
         });
-        let _ = join(inputs, unless(over(), commands)).await;
+        let _ = join(inputs, unless(tenure.ended(), commands)).await;
     }
 }
 

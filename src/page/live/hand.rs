@@ -1,27 +1,32 @@
-//! A person's mouse and keyboard, for one turn of control. Dropping it leaves the page as an agent expects it.
+//! A person's mouse and keyboard, for one turn of control.
 
 use std::rc::Rc;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::control::Tenure;
+use super::landing::land;
 use super::outbox::Outbox;
 use super::protocol::{Button, Input, Key, Mouse, Phase, Size, Wheel};
+use super::scene::origin;
 use crate::operation::action::Press;
 use crate::operation::{Failure, parse_fields};
-use crate::page::input::{self, Clipboard};
-use crate::page::inside::Document;
+use crate::page::input::{self, Chord, Clipboard, Event};
+use crate::page::inside::{Document, Point};
 use crate::page::pages::Pages;
-use crate::page::{Cx, Tab, emulation, run};
-use crate::port::Millis;
+use crate::page::{Cx, Tab, emulation};
+use crate::port::{Millis, unless};
 
-/// How long the page has to take one input before the next is sent regardless.
-const INPUT_MS: Millis = 3_000;
+/// How long the page has to answer a question, which later input waits for.
+const QUESTION_MS: Millis = 3_000;
 const MAX_HELD_KEYS: usize = 16;
 
 pub struct Hand<'a> {
     pages: &'a Pages,
     outbox: &'a Outbox<'a>,
+    tenure: &'a Tenure<'a>,
     /// The tab that all the rest is about.
     tab: Option<Rc<Tab>>,
     keys: Vec<Key>,
@@ -41,43 +46,53 @@ struct Focus {
 }
 
 impl<'a> Hand<'a> {
-    pub fn new(pages: &'a Pages, outbox: &'a Outbox<'a>) -> Self {
+    pub fn new(pages: &'a Pages, outbox: &'a Outbox<'a>, tenure: &'a Tenure<'a>) -> Self {
         let (keys, button) = (Vec::new(), Button::None);
-        Self { pages, outbox, tab: None, keys, button, is_composing: false, size: None, picking: None }
+        Self { pages, outbox, tenure, tab: None, keys, button, is_composing: false, size: None, picking: None }
     }
 
-    pub async fn give(&mut self, tab: Option<Rc<Tab>>, input: Input) {
+    pub async fn give(&mut self, tab: Option<Rc<Tab>>, shown_origin: Option<String>, input: Input) {
         if let Input::Flush {} = input {
             return self.outbox.reply("flushed", true.into());
         }
         let Some(tab) = tab else { return };
         if self.tab.as_ref().is_none_or(|last| last.id != tab.id) {
-            self.let_go();
+            self.leave().await;
             self.tab = Some(tab.clone());
         }
-        if let Input::Fit(size) = input
-            && !self.fit(&tab, size)
-        {
-            return;
+        let is_due = match input {
+            Input::Fit(size) => self.fit(&tab, size),
+            _ => shown_origin == origin(&tab.url()) && self.tenure.lasts(),
+        };
+        let (pages, tenure, clipboard) = (self.pages, self.tenure, Clipboard::default());
+        let left = async || {
+            let switched = tab.until(|| (pages.roster.borrow().selected() != Some(tab.id)).then_some(()));
+            unless(tenure.ended(), switched).await.ok();
+        };
+        let is_release =
+            matches!(input, Input::Key(Key { down: false, .. }) | Input::Mouse(Mouse { phase: Phase::Up, .. }));
+        if is_release && tab.dialog.borrow().is_some() {
+            // The press opened a dialog, and the page takes nothing until that is answered.
+            unless(left(), tab.until(|| tab.dialog.borrow().is_none().then_some(()))).await.ok();
+            self.let_go(&tab).await;
+        } else if is_due {
+            let cx = Cx::new(pages, &tab, &clipboard, pages.runtime.now() + QUESTION_MS);
+            land(&cx, left(), Box::pin(self.perform(&cx, input))).await;
         }
-        let (pages, clipboard) = (self.pages, Clipboard::default());
-        let cx = Cx::new(pages, &tab, &clipboard, pages.runtime.now() + INPUT_MS);
-        // A failure means that the page has moved on or put up a dialog, which the person can see.
-        pages.runtime.within(INPUT_MS, run::watched(&cx, Box::pin(self.perform(&cx, input)))).await;
     }
 
     async fn perform(&mut self, cx: &Cx<'_>, input: Input) -> Result<(), Failure> {
-        let session = &cx.tab.session;
+        let send = |event| input::send(cx, [event]);
         match input {
             Input::Mouse(mouse) => {
-                session.call("Input.dispatchMouseEvent", self.mouse_event(&mouse)).await?;
+                send(self.mouse_event(&mouse)).await?;
                 if mouse.phase == Phase::Up {
                     self.look(cx).await?;
                 }
             }
             Input::Wheel(Wheel { x, y, delta_x, delta_y, modifiers }) => {
-                let event = json!({"type": "mouseWheel", "x": x, "y": y, "deltaX": delta_x, "deltaY": delta_y, "modifiers": modifiers});
-                session.call("Input.dispatchMouseEvent", event).await?;
+                let turn = json!({"deltaX": delta_x, "deltaY": delta_y, "modifiers": modifiers});
+                send(input::mouse("mouseWheel", Point { x, y }, turn)).await?;
             }
             Input::Key(key) if key.reaches_clipboard() => {}
             Input::Key(key) => {
@@ -85,18 +100,18 @@ impl<'a> Hand<'a> {
                 if key.down && self.keys.len() < MAX_HELD_KEYS {
                     self.keys.push(key.clone());
                 }
-                session.call("Input.dispatchKeyEvent", key.event(key.down)).await?;
+                send(key.event(key.down)).await?;
                 if key.down && !key.only_types() {
                     self.look(cx).await?;
                 }
             }
             Input::Compose(text) => {
                 self.is_composing = !text.is_empty();
-                session.call("Input.imeSetComposition", composition(&text)).await?;
+                send(composition(&text)).await?;
             }
             Input::Insert(text) => {
                 self.is_composing = false;
-                session.call("Input.insertText", json!({"text": text})).await?;
+                send(Event("Input.insertText", json!({"text": text}))).await?;
             }
             Input::Paste(text) => {
                 cx.clipboard.write(text.to_string());
@@ -112,34 +127,31 @@ impl<'a> Hand<'a> {
                 }
             }
             // An on-screen keyboard shrinks the page, which may leave the field out of view.
-            Input::Fit(Some(_)) => input::watch(cx, None).await?.ask("revealField", json!([])).await?,
+            Input::Fit(Some(_)) => drop(ask_focused::<()>(cx, "revealField").await),
             Input::Fit(None) | Input::Flush {} => {}
         }
         Ok(())
     }
 
-    fn mouse_event(&mut self, &Mouse { phase, x, y, button, clicks, modifiers }: &Mouse) -> Value {
+    fn mouse_event(&mut self, &Mouse { phase, x, y, button, clicks, modifiers }: &Mouse) -> Event {
         let (kind, held) = match phase {
             Phase::Down => ("mousePressed", button),
             Phase::Move => ("mouseMoved", button),
             Phase::Up => ("mouseReleased", Button::None),
         };
         self.button = held;
-        json!({"type": kind, "x": x, "y": y, "button": button, "buttons": held as u8, "clickCount": clicks, "modifiers": modifiers})
+        let state = json!({"button": button, "buttons": held as u8, "clickCount": clicks, "modifiers": modifiers});
+        input::mouse(kind, Point { x, y }, state)
     }
 
     /// Tells the console of what no picture shows.
     async fn look(&mut self, cx: &Cx<'_>) -> Result<(), Failure> {
-        // Chromium would hold the question back, and later input with it.
-        if cx.tab.is_navigating() {
+        let Some((document, Focus { field, picker, copied })) = ask_focused(cx, "focusOfPerson").await else {
             return Ok(());
-        }
-        let document = input::watch(cx, None).await?;
-        let Focus { field, picker, copied } = document.ask("focusOfPerson", json!([])).await?;
+        };
         if !picker.is_null() {
             // The browser's own list is open, out of sight. It takes this key, and the page never sees it.
-            let escape = json!({"type": "rawKeyDown", "key": "Escape", "code": "Escape", "windowsVirtualKeyCode": 27});
-            cx.tab.session.call("Input.dispatchKeyEvent", escape).await?;
+            input::send(cx, [Chord::reported("Escape", "Escape", 27, 0).event(true, 0)]).await?;
             self.picking = Some(document);
         }
         if cx.tab.take_chooser().is_some() {
@@ -164,34 +176,41 @@ impl<'a> Hand<'a> {
         true
     }
 
-    fn let_go(&mut self) {
+    /// Leaves the tab as an agent expects it.
+    pub async fn leave(&mut self) {
         let Some(tab) = self.tab.take() else { return };
-        if std::mem::take(&mut self.is_composing) {
-            tab.session.tell("Input.imeSetComposition", composition(""));
-        }
-        for key in self.keys.drain(..) {
-            tab.session.tell("Input.dispatchKeyEvent", key.event(false));
-        }
+        self.picking = None;
+        self.fit(&tab, None);
+        self.let_go(&tab).await;
+    }
+
+    async fn let_go(&mut self, tab: &Tab) {
+        let mut events = Vec::from_iter(std::mem::take(&mut self.is_composing).then(|| composition("")));
+        events.extend(self.keys.drain(..).map(|key| key.event(false)));
         let button = std::mem::replace(&mut self.button, Button::None);
         if button != Button::None {
             // Off the page, so that it completes no click.
-            let release = json!({"type": "mouseReleased", "x": -1, "y": -1, "button": button});
-            tab.session.tell("Input.dispatchMouseEvent", release);
+            events.push(input::mouse("mouseReleased", Point { x: -1.0, y: -1.0 }, json!({"button": button})));
         }
-        self.fit(&tab, None);
-        self.picking = None;
+        let clipboard = Clipboard::default();
+        let cx = Cx::new(self.pages, tab, &clipboard, self.pages.runtime.now());
+        land(&cx, async {}, async { Ok(input::send(&cx, events).await?) }).await;
     }
 }
 
-impl Drop for Hand<'_> {
-    fn drop(&mut self) {
-        self.let_go();
-    }
+/// Asks the document that has the focus. Chromium would hold the question back from a tab that is navigating.
+async fn ask_focused<T: DeserializeOwned>(cx: &Cx<'_>, question: &str) -> Option<(Rc<Document>, T)> {
+    let asking = async {
+        let document = input::watch(cx, None).await.ok()?;
+        let answer = document.ask(question, json!([])).await.ok()?;
+        Some((document, answer))
+    };
+    if cx.tab.is_navigating() { None } else { cx.runtime.within(QUESTION_MS, asking).await? }
 }
 
-fn composition(text: &str) -> Value {
+fn composition(text: &str) -> Event {
     let end = text.encode_utf16().count();
-    json!({"text": text, "selectionStart": end, "selectionEnd": end})
+    Event("Input.imeSetComposition", json!({"text": text, "selectionStart": end, "selectionEnd": end}))
 }
 
 /// An agent's `press` plays these chords against the step's own clipboard.

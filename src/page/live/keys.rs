@@ -1,8 +1,7 @@
 //! A person's keys, as Chromium takes them.
 
-use serde_json::{Value, json};
-
 use super::protocol::Key;
+use crate::page::input::{Chord, Event};
 
 const COMMAND: u32 = 2 | 4;
 const SHIFT: u32 = 8;
@@ -10,7 +9,8 @@ const INSERT: u8 = 45;
 const DELETE: u8 = 46;
 
 impl Key {
-    /// Whether Chromium would copy, cut or paste for it, with the clipboard that all its contexts share.
+    /// Whether Chromium would copy, cut or paste for it, with the clipboard that all its contexts share. It goes by
+    /// the key code, which on many layouts is not that of the key's place.
     pub fn reaches_clipboard(&self) -> bool {
         let held = |bits: u32| self.modifiers.get() & bits != 0;
         let is_named = |name: &str| ["copy", "cut", "paste"].iter().any(|word| name.eq_ignore_ascii_case(word));
@@ -25,25 +25,19 @@ impl Key {
 
     /// Typing moves no focus and opens nothing, so there is no need to look at the page after it.
     pub fn only_types(&self) -> bool {
-        self.text.as_deref().is_some_and(|text| !text.trim().is_empty())
+        self.key.trim().chars().count() == 1
     }
 
-    pub fn event(&self, down: bool) -> Value {
-        let text = self.text.as_deref().filter(|_| down).unwrap_or_default();
-        let kind = match (down, text) {
-            (false, _) => "keyUp",
-            (true, "") => "rawKeyDown",
-            (true, _) => "keyDown",
-        };
-        json!({
-            "type": kind, "key": self.key, "code": self.code, "windowsVirtualKeyCode": self.key_code,
-            "modifiers": self.modifiers, "text": text,
-        })
+    pub fn event(&self, down: bool) -> Event {
+        let modifiers = self.modifiers.get() as u8;
+        Chord::reported(&self.key, &self.code, self.key_code, modifiers).event(down, modifiers)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn reaches_clipboard(key: &str, key_code: u8, modifiers: u32) -> bool {

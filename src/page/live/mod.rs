@@ -7,21 +7,23 @@ mod cast;
 mod control;
 mod hand;
 mod keys;
+mod landing;
 mod outbox;
 mod protocol;
 mod scene;
 
+use futures::StreamExt;
+use futures::future::join;
 use futures::stream::LocalBoxStream;
-use futures::{FutureExt, StreamExt};
 
 pub(super) use cast::{Cast, pictured};
 
 use self::control::Inbox;
 use self::outbox::Outbox;
-use self::protocol::{Input, Said, Wish};
+use self::protocol::{Input, Order, Said, Wish};
 use super::clipped;
 use super::pages::Pages;
-use crate::port::Signal;
+use crate::port::{Signal, unless};
 
 const MAX_REFUSAL_CHARS: usize = 200;
 
@@ -46,7 +48,7 @@ pub trait Seat {
     fn release(&self);
 }
 
-/// Serves a viewer until it leaves.
+/// Serves a viewer until it has left, and its last input has landed.
 pub(super) async fn view(pages: &Pages, Viewer { send, mut messages, seat }: Viewer<'_>) {
     let (outbox, inbox) = (Outbox::new(pages, send), Inbox::default());
     let listen = async {
@@ -58,17 +60,16 @@ pub(super) async fn view(pages: &Pages, Viewer { send, mut messages, seat }: Vie
                     if !matches!(order.wish, Wish::Input(Input::Fit(_))) {
                         seat.renew(order.turn);
                     }
-                    inbox.push(order, &outbox);
+                    inbox.push(Order { bytes: message.len(), ..order }, &outbox);
                 }
                 Ok(Said::Order(_) | Said::Here {}) => {}
                 Err(error) => outbox.notice(&clipped(&format!("That input was refused: {error}"), MAX_REFUSAL_CHARS)),
             }
         }
     };
-    futures::future::select_all([
-        listen.boxed_local(),
-        outbox.deliver().boxed_local(),
-        control::obey(pages, seat, &inbox, &outbox).boxed_local(),
-    ])
-    .await;
+    let converse = async {
+        unless(outbox.deliver(), listen).await.ok();
+        inbox.close();
+    };
+    join(converse, Box::pin(control::obey(pages, seat, &inbox, &outbox))).await;
 }

@@ -95,8 +95,7 @@ impl<'a> Outbox<'a> {
             self.post(kind, &body.to_string());
         } else {
             let is_new = |picture: &Rc<Picture>| told.picture.as_ref() != Some(picture);
-            let picture =
-                self.pages.cast.latest().filter(|picture| Some(picture.tab) == scene.selected).filter(is_new)?;
+            let picture = self.pages.cast.latest().filter(is_new).filter(|picture| scene.shows(picture))?;
             self.post("picture", &told.picture.insert(picture).json);
         }
         Some(())

@@ -21,6 +21,11 @@ pub struct Order {
     pub turn: u32,
     /// The tab that the person was looking at, so that a popup never gets keys that were meant for its opener.
     pub tab: Text<1, 16>,
+    /// The origin that they were shown, so that no other site gets the rest of a password.
+    pub origin: Option<String>,
+    /// The length of its message.
+    #[serde(skip)]
+    pub bytes: usize,
     #[serde(flatten)]
     pub wish: Wish,
 }
@@ -114,8 +119,6 @@ pub struct Key {
     pub code: Text<0, 32>,
     pub key_code: u8,
     pub modifiers: Modifiers,
-    /// What it types.
-    pub text: Option<Text<0, 2>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
@@ -129,7 +132,7 @@ impl Order {
     pub fn absorb(&mut self, next: Self) -> Option<Self> {
         let (Wish::Input(own), Wish::Input(other)) = (&mut self.wish, &next.wish) else { return Some(next) };
         match (own, other) {
-            _ if self.turn != next.turn || self.tab != next.tab => return Some(next),
+            _ if self.turn != next.turn || self.tab != next.tab || self.origin != next.origin => return Some(next),
             (Input::Mouse(Mouse { phase: Phase::Move, .. }), Input::Mouse(Mouse { phase: Phase::Move, .. }))
             | (Input::Fit(_), Input::Fit(_)) => *self = next,
             (Input::Wheel(own), Input::Wheel(other)) if own.modifiers == other.modifiers => {

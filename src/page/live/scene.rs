@@ -6,6 +6,7 @@ use futures::future::join_all;
 use serde::Serialize;
 use url::Url;
 
+use super::cast::Picture;
 use crate::page::pages::Pages;
 use crate::page::roster::TabId;
 use crate::page::tab::Life;
@@ -17,7 +18,7 @@ pub type Titles = BTreeMap<TabId, String>;
 /// As much as can be compared after every event of the browser's.
 #[derive(PartialEq)]
 pub struct Scene {
-    pub selected: Option<TabId>,
+    selected: Option<TabId>,
     tabs: Vec<Glance>,
 }
 
@@ -32,12 +33,20 @@ struct Glance {
 
 #[derive(PartialEq, Serialize)]
 struct Question {
+    /// That of the frame which asks.
+    origin: Option<String>,
     kind: String,
     message: String,
     suggestion: String,
 }
 
 impl Scene {
+    /// Whether a picture is of the tab and the site that this says are in view.
+    pub fn shows(&self, picture: &Picture) -> bool {
+        self.selected == Some(picture.tab)
+            && self.tabs.iter().any(|tab| tab.id == picture.tab && origin(&tab.url) == picture.origin)
+    }
+
     pub fn of(pages: &Pages) -> Self {
         let glance = |tab: &Tab| Glance {
             id: tab.id,
@@ -45,6 +54,7 @@ impl Scene {
             loading: tab.is_navigating(),
             crashed: tab.life.get() == Life::Crashed,
             dialog: tab.dialog.borrow().clone().map(|dialog| Question {
+                origin: origin(&dialog.url),
                 kind: dialog.r#type,
                 message: dialog.message,
                 suggestion: dialog.default_prompt,
@@ -70,7 +80,9 @@ impl Scene {
 }
 
 /// In ASCII, so that no look-alike letter passes for another site's. A blank page has none.
-fn origin(url: &str) -> Option<String> {
+pub fn origin(url: &str) -> Option<String> {
+    // A long URL is cut. Cut before its path, it may end in a user name that reads like a host.
+    url.split_once("://").filter(|(_, rest)| rest.contains('/'))?;
     Url::parse(url)
         .ok()
         .map(|url| url.origin())
@@ -93,6 +105,7 @@ mod tests {
         assert_eq!(origin("https://bank.example@evil.example:8443/x").unwrap(), "https://evil.example:8443");
         assert_eq!(origin("blob:https://evil.example/bank.example").unwrap(), "https://evil.example");
         assert_eq!(origin("https://bаnk.example/").unwrap(), "https://xn--bnk-6cd.example");
+        assert_eq!(origin("https://bank.example:00000443"), None);
         assert_eq!(origin("about:blank#https://bank.example"), None);
     }
 }

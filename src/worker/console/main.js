@@ -4,7 +4,7 @@ import { connect, path } from './api.js';
 import { fill } from './dom.js';
 import { leasesPage } from './pages/leases.js';
 import { settingsPage } from './pages/settings.js';
-import { signIn, signInPage, teamPage } from './pages/sign-in.js';
+import { signInByLink, signInPage, teamPage } from './pages/sign-in.js';
 import { usagePage } from './pages/usage.js';
 import { chooseTeam, currentSession, endSession } from './session.js';
 import { shell } from './shell.js';
@@ -46,7 +46,7 @@ async function route() {
     given.delete('token');
     rewrite(String(given));
     clear();
-    const problem = await signIn(token).catch(messageOf);
+    const problem = await signInByLink(token, restart).catch(messageOf);
     if (problem && !currentSession()) return signOut(problem);
     if (problem) toast(problem);
   }

@@ -31,8 +31,7 @@ function keyOf(event) {
   const isCharacter = [...key].length === 1;
   // Option makes characters on a Mac.
   const modifiers = modifiersOf(event) & (IS_APPLE && isCharacter ? ~ALT : ~0);
-  const text = modifiers & ~SHIFT ? undefined : isCharacter ? key : key === 'Enter' ? '\r' : undefined;
-  return { key, code, keyCode, modifiers, text };
+  return { key, code, keyCode, modifiers };
 }
 
 /** @param {ReturnType<typeof keyOf>} key */
@@ -64,7 +63,7 @@ export function pageKeyboard(give) {
     sink.setSelectionRange(PADDING.length, PADDING.length);
   }
 
-  /** @param {{key: string, code?: string, keyCode?: number, text?: string}} key */
+  /** @param {{key: string, code?: string, keyCode?: number}} key */
   function stroke(key) {
     for (const down of [true, false]) give({ key: { code: '', keyCode: 0, modifiers: 0, ...key, down } });
   }
@@ -114,7 +113,7 @@ export function pageKeyboard(give) {
     const typed = Array.from(sink.value.slice(sink.value.startsWith(PADDING) ? PADDING.length : 0));
     if (sink.value === '') stroke({ key: 'Backspace', code: 'Backspace', keyCode: 8 });
     else if (typed.length > MAX_TYPED_AS_KEYS) give({ insert: typed.join('') });
-    else for (const key of typed) stroke({ key, text: key });
+    else for (const key of typed) stroke({ key });
     reset();
   };
 

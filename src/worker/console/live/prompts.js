@@ -7,16 +7,16 @@ import { button, form, submitButton } from '../widgets.js';
 /** A longer list gets a search box. */
 const MAX_UNSEARCHED = 12;
 
-/** @typedef {{kind: string, message: string, suggestion: string}} Dialog */
+/** @typedef {{origin: string | null, kind: string, message: string, suggestion: string}} Dialog */
 /** @typedef {{label: string, group?: string, disabled: boolean, selected: boolean}} Option */
 /** @typedef {{type: string, value?: string, options?: Option[]}} Picker */
 
 /** @type {(dialog: Dialog, answer?: (answer: {accept: boolean, text?: string}) => void) => HTMLElement} */
-export function dialogPrompt({ kind, message, suggestion }, answer) {
+export function dialogPrompt({ origin, kind, message, suggestion }, answer) {
   const isLeaving = kind === 'beforeunload';
   const input = kind === 'prompt' && answer ? h('input', { value: suggestion, ariaLabel: 'Your answer' }) : undefined;
   const words = [
-    h('h2', {}, isLeaving ? 'Leave this page?' : 'The page says'),
+    h('h2', {}, isLeaving ? 'Leave this page?' : `${origin ?? 'A frame of no origin'} says`),
     h('p', 'said', isLeaving ? 'Changes that you made may not be saved.' : message),
   ];
   const buttons = answer

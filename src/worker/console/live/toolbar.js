@@ -19,7 +19,10 @@ import { ask, button, field, iconButton } from '../widgets.js';
 /** @param {Tab} tab */
 function address({ origin, url }) {
   if (!origin)
-    return [icon('globe'), h('span', 'origin', h('bdi', {}, url.startsWith('about:') ? 'Blank page' : 'No origin'))];
+    return [
+      icon('globe'),
+      h('span', 'origin', h('bdi', {}, url.startsWith('about:') ? 'Blank page' : 'Unknown origin')),
+    ];
   const isSecure = origin.startsWith('https:');
   return [
     Object.assign(h('span', isSecure ? 'secure' : 'insecure', icon(isSecure ? 'lock' : 'warning')), {

@@ -36,7 +36,7 @@ export function liveView(api, leaseId, signal, onLease) {
   /** @type {(wish: object, tab?: string) => boolean} */
   function order(wish, tab = selected()?.id) {
     if (turn === undefined || !tab) return false;
-    socket.send({ order: { turn, tab, ...wish } });
+    socket.send({ order: { turn, tab, origin: selected()?.origin, ...wish } });
     return true;
   }
   /** @param {object} input */
@@ -115,7 +115,7 @@ export function liveView(api, leaseId, signal, onLease) {
     tabs(next) {
       const before = selected();
       tabs = next;
-      if (before?.id !== selected()?.id) screen.clear();
+      if (before?.id !== selected()?.id || before?.origin !== selected()?.origin) screen.clear();
       if (before?.id !== selected()?.id || before?.url !== selected()?.url) fill(picker);
       cover(selected()?.crashed ? 'This page crashed. Reload it, or close its tab.' : undefined);
       draw();

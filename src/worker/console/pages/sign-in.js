@@ -2,18 +2,32 @@
 
 import { connect } from '../api.js';
 import { h } from '../dom.js';
-import { chooseTeam, keepSession, sessionOf } from '../session.js';
+import { chooseTeam, currentSession, keepSession, sessionOf } from '../session.js';
 import { brand } from '../shell.js';
-import { field, form, submitButton } from '../widgets.js';
+import { ask, field, form, submitButton } from '../widgets.js';
 
 /**
  * Keeps a token, once the service has accepted it.
  * @param {string} pasted
  */
-export async function signIn(pasted) {
+async function signIn(pasted) {
   const session = sessionOf(pasted);
   await connect(session, () => {}).request('GET', '/v1/features');
   keepSession(session);
+}
+
+/** @param {import('../session.js').Session} session */
+const nameOf = ({ isAdmin, memberId, teamId }) => (isAdmin ? 'an admin' : `${memberId} of ${teamId}`);
+
+/**
+ * Members open links that agents pass on, so one that would make them someone else asks first.
+ * @type {(token: string, done: () => void) => Promise<void>}
+ */
+export async function signInByLink(token, done) {
+  const [current, offered] = [currentSession(), sessionOf(token)];
+  if (!current || nameOf(current) === nameOf(offered)) return signIn(token);
+  const text = `You are signed in as ${nameOf(current)}. This link would sign you in as ${nameOf(offered)}.`;
+  ask({ title: 'Switch account?', text, verb: 'Switch', act: () => signIn(token).then(done) });
 }
 
 /** @type {(title: string, text: string, body: HTMLElement) => HTMLElement} */
