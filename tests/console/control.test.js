@@ -102,7 +102,8 @@ test('a handoff survives restarts; the agent and its host learn how it ended, an
   assert.equal((await it.bob('takeover')).status, 423);
   const waiting = it.lease.call({ kind: 'wait', handback: true });
   resultOf(await it.ada('member', { kind: 'resume', turn, note: 'Too dear', refused: true }));
-  assert.match((await waiting).changes, /Too dear/);
+  const [told] = (await waiting).events;
+  assert.deepEqual([told.memberId, told.note, told.refused], ['ada', 'Too dear', true]);
   assert.equal((await it.lease.fails({ kind: 'click', ref })).reason, 'stale_ref');
   const { memberId, note, refused } = await until(() => it.notices().find(({ kind }) => kind === 'handback'));
   assert.deepEqual({ memberId, note, refused }, { memberId: 'ada', note: 'Too dear', refused: true });

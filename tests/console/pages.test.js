@@ -76,7 +76,8 @@ test('those that need a person come first, text stays text, and the timeline hol
   await person.fill('Note (optional)', 'Not today');
   await person.press('I did not do what it asked');
   await person.press('Hand back');
-  assert.match((await lease.call({ kind: 'wait', handback: true })).changes, /(refused|declined)[^]*Not today/);
+  const [{ note, refused }] = (await lease.call({ kind: 'wait', handback: true })).events;
+  assert.deepEqual([note, refused], ['Not today', true]);
   await lease.close();
   await person.sees('The agent closed it.');
 });
