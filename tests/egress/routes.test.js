@@ -1,6 +1,6 @@
 // Every route from a page, through the whole product, on every provider. docs/egress.md tabulates the outcome.
 import assert from 'node:assert/strict';
-import { after, before, beforeEach, describe, test } from 'node:test';
+import { after, afterEach, before, beforeEach, describe, test } from 'node:test';
 import { PROVIDERS, startStack } from '../support/index.js';
 import { CLICKS, NAMES, PAGE_HOSTS, PROXIED, ROUTES, routesPage, startCanaries } from './routes.js';
 
@@ -23,11 +23,16 @@ for (const provider of PROVIDERS) {
     const isBoxed = provider === 'onbox';
     let stack, closed, listed, open;
     before(async () => {
-      [closed, listed, open] = await Promise.all([startCanaries(), startCanaries(), startCanaries()]);
+      [listed, open] = await Promise.all([startCanaries(), startCanaries()]);
       stack = await startStack({ provider, allow: [...listed.hosts, ...open.hosts] });
     });
-    beforeEach(() => [closed, listed, open].forEach((canaries) => canaries.reset()));
-    after(() => Promise.all([closed, listed, open, stack].map((part) => part.stop())));
+    beforeEach(async () => {
+      // New ones, so that what an earlier test's page sends as it closes is not laid to this one.
+      closed = await startCanaries();
+      [listed, open].forEach((canaries) => canaries.reset());
+    });
+    afterEach(() => closed.stop());
+    after(() => Promise.all([listed, open, stack].map((part) => part.stop())));
 
     async function prepare(canaries, settings) {
       const agent = stack.agent();
