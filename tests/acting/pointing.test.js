@@ -44,6 +44,7 @@ const OBSTRUCTED = {
     /cookies/,
   ],
   'that is disabled': ['disabled', `<fieldset disabled>${button('Go')}</fieldset>`, /disabled/],
+  'that takes no pointer': ['disabled', button('Go', 'style="pointer-events: none"'), /disabled/],
   'that says that it is disabled': ['disabled', button('Go', 'aria-disabled="true"'), /disabled/],
 };
 for (const [where, [reason, html, message]] of Object.entries(OBSTRUCTED)) {

@@ -189,6 +189,25 @@ test('`read` gives markdown with whole URLs, and `inspect` one element', async (
   assert.deepEqual([box.x, box.y, value], [105, 205, 'v']);
 });
 
+test('documents that are not HTML are read too', async () => {
+  const page = await visit('');
+  for (const [type, body, shown] of [
+    ['text/plain', 'one\n  two', /one\n {2}two$/],
+    ['application/json', '{"tide": 4}', /"tide": 4/],
+    [
+      'image/svg+xml',
+      '<svg xmlns="http://www.w3.org/2000/svg"><a href="#a"><text y="20">Chart</text></a></svg>',
+      /link "Chart"/,
+    ],
+  ]) {
+    await page.lease.call({
+      kind: 'navigate',
+      url: site.page((_, response) => response.setHeader('content-type', type).end(body)),
+    });
+    assert.match(await page.look(), shown);
+  }
+});
+
 test('a frame that hangs does not hide the rest of the page', async () => {
   await using lease = await stack.agent().open(serve(''));
   const page = await visit(

@@ -36,8 +36,20 @@ test("an action does not wait for the page's own polling, long requests or anima
   assert.equal(await page.act('click', 'button'), '- Before\n+ After');
 });
 
+test('polling that goes by way of messages, as in React, is not waited for either', async () => {
+  const polling = `const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => setTimeout(() => port2.postMessage(0), 40); port2.postMessage(0)`;
+  const page = await visit(onClick(`show('After')`, polling));
+  assert.equal(await page.act('click', 'button'), '- Before\n+ After');
+});
+
 test('work that outlasts the wait is told of', async () => {
-  for (const code of [`fetch('${never}')`, 'setTimeout(show, 4500)']) {
+  for (const code of [
+    `fetch('${never}')`,
+    'setTimeout(show, 4500)',
+    'setInterval(() => {}, 100)',
+    '(function spin() { requestAnimationFrame(spin); })()',
+  ]) {
     const page = await visit(onClick(code));
     assert.match(await page.act('click', 'button'), /still busy/);
   }

@@ -96,6 +96,24 @@ test('fill works the controls that a page draws itself', async () => {
   assert.match(await page.act('fill', 'combobox', { value: 'mallaig' }), /"Port" = "Mallaig"/);
 });
 
+test('a frame that may run no scripts, and a closed shadow root, can be filled in', async () => {
+  const page =
+    await visit(`${framed('<input aria-label="Town"><input type="checkbox" aria-label="Meal">', 'sandbox')}<div id="host"></div>
+    <script>host.attachShadow({ mode: 'closed' }).innerHTML = '<input aria-label="Inner">'</script>`);
+  assert.match(await page.act('fill', 'textbox "Town"', { value: 'Oban' }), /"Town" = "Oban"/);
+  assert.match(await page.act('fill', 'checkbox', { value: true }), /"Meal" checked/);
+  assert.match(await page.act('type', 'textbox "Inner"', { text: 'Mull' }), /"Inner" = "Mull"/);
+});
+
+test('a script that takes the focus away does not get the text', async () => {
+  const page = await visit(
+    `<input aria-label="Town" onfocus="queueMicrotask(() => thief.focus())"><input id="thief" oninput="log(this.value)">`,
+  );
+  await page.fails('fill', 'textbox "Town"', { value: 'Oban', ...BRIEFLY });
+  await page.fails('type', 'textbox "Town"', { text: 'Oban', ...BRIEFLY });
+  assert.deepEqual(await page.logged(), []);
+});
+
 test('type adds to a field with a real key for each character', async () => {
   const page = await visit(
     `<input type="email" value="a" onkeydown="log(event.isTrusted && event.key + event.keyCode)"><textarea></textarea>`,

@@ -148,8 +148,15 @@ export function overlayOf(cover, element) {
 }
 
 /** @type {(cover: Element | null | undefined, element: Element) => Hindrance} */
-export const coveredBy = (cover, element) =>
-  cover ? new Hindrance('covered', describe(overlayOf(cover, element) ?? cover)) : new Hindrance('outOfView');
+export function coveredBy(cover, element) {
+  const path = lineage(element);
+  if (cover && !path.includes(cover)) return new Hindrance('covered', describe(overlayOf(cover, element) ?? cover));
+  // The pointer fell through to what lies behind it.
+  const isShut =
+    getComputedStyle(element).pointerEvents === 'none' || path.some((each) => attribute(each, 'inert') !== null);
+  if (cover && isShut) return new Hindrance('disabled');
+  return cover && cover !== path.at(-1) ? new Hindrance('covered', describe(cover)) : new Hindrance('outOfView');
+}
 
 /** @type {(animation: Animation, properties: RegExp) => boolean} */
 export function isPassing({ effect, playState }, properties) {

@@ -152,4 +152,7 @@ export function focusedElement() {
 }
 
 /** @type {(element: Element) => boolean} */
-export const isFrame = (element) => 'contentWindow' in plain(element) || element instanceof HTMLEmbedElement;
+export const isFrame = (element) =>
+  element instanceof HTMLObjectElement
+    ? element.contentWindow !== null
+    : /^(iframe|frame|embed)$/.test(plain(element).localName);

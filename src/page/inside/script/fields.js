@@ -92,7 +92,7 @@ export function focusOn(element, selection) {
   if (element !== document.body && !lineage(focusedElement()).includes(element)) {
     facesOf(element);
     const modal = document.querySelector('dialog:modal');
-    throw modal ? coveredBy(modal, element) : new Hindrance('unfocusable');
+    throw modal && !lineage(element).includes(modal) ? coveredBy(modal, element) : new Hindrance('unfocusable');
   }
   // Some fields are read-only just until they have the focus.
   const isReadOnly = (isTextual(element) && element.readOnly) || attribute(element, 'aria-readonly') === 'true';

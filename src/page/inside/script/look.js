@@ -88,8 +88,8 @@ class Walk {
     if (role) return reachable && style.visibility === 'visible' ? this.control(place, role) : this.bare(place);
     if (tag === 'label' && element instanceof HTMLLabelElement && element.control)
       return this.label(place, element.control);
-    if (tag === 'iframe' || tag === 'frame' || tag === 'object' || tag === 'embed') {
-      if (isFrame(element) && veil === 0 && style.visibility === 'visible' && hasArea(element)) {
+    if (isFrame(element)) {
+      if (veil === 0 && style.visibility === 'visible' && hasArea(element)) {
         this.out.add({ frame: { role: 'iframe', name: labelOf(element), n: numberOf(element) } });
       }
       return;

@@ -2,7 +2,7 @@
 // action started, and which shadow roots are closed. It also keeps the page off the browser's shared clipboard.
 // Nothing that it says is trusted beyond that, and it uses only builtins that it took before the page could change them.
 
-const { apply } = Reflect;
+const { apply, construct } = Reflect;
 const Wrapper = Proxy;
 const { CustomEvent: Message, FocusEvent: Carrier, Promise: Later } = globalThis;
 const send = performance.dispatchEvent.bind(performance);
@@ -11,17 +11,24 @@ const { finally: always } = Promise.prototype;
 const { addEventListener: listen } = EventTarget.prototype;
 const postTask = scheduler.postTask.bind(scheduler);
 const { resolve } = Promise;
+const now = performance.now.bind(performance);
 
 /** A longer timer is told of, but not waited for. A page that loads sets many that have nothing to do with its content. */
 const SHORT_MS = { load: 100, action: 999 };
 const TOLD_MS = 5000;
 /** How long a socket or a worker is given to answer. */
 const REPLY_MS = 300;
-/** Work that goes on through more timers or frames than this is polling or animation. */
-const MAX_TURNS = 4;
+/**
+ * Work that goes on through more timers than this may be polling or animation, and is waited for only up to the
+ * horizon. A frame, or a timer as brief, counts for a fraction.
+ */
+const MAX_TURNS = 2;
+const HORIZON_MS = 700;
+const BRIEF = { ms: 20, turns: 0.2 };
 const BACKGROUND = -1;
 
 let epoch = 0;
+let horizon = 0;
 let pending = 0;
 let later = 0;
 /** How many timers lie between the action and the code that now runs, or BACKGROUND if it is not the action's. */
@@ -53,8 +60,9 @@ function runAs(value) {
 function begin(cost, delay = 0) {
   const began = epoch;
   const next = turns === BACKGROUND ? BACKGROUND : turns + cost;
-  const isOurs = next !== BACKGROUND && next <= MAX_TURNS;
-  const isAwaited = isOurs && delay <= (epoch === 0 ? SHORT_MS.load : SHORT_MS.action);
+  const isOurs = next !== BACKGROUND;
+  const isNear = next <= MAX_TURNS || now() + delay <= horizon;
+  const isAwaited = isOurs && isNear && delay <= (epoch === 0 ? SHORT_MS.load : SHORT_MS.action);
   const isTold = isOurs && !isAwaited && epoch > 0 && delay <= TOLD_MS;
   let isOpen = true;
   if (isAwaited) pending++;
@@ -63,7 +71,7 @@ function begin(cost, delay = 0) {
     const counts = isOpen && began === epoch;
     if (counts && isAwaited) pending--;
     if (counts && isTold) later--;
-    if (runs) runAs(counts && isAwaited ? next : BACKGROUND);
+    if (runs) runAs(counts && (isAwaited || isTold) ? next : BACKGROUND);
     isOpen = false;
   };
 }
@@ -78,11 +86,15 @@ function trackCallbacks(start, cancel, space) {
   wrap(globalThis, start, (original, self, args) => {
     const callback = args[0];
     if (typeof callback !== 'function') return apply(original, self, args);
-    const end = begin(1, typeof args[1] === 'number' || typeof args[1] === 'string' ? +args[1] || 0 : 0);
+    const delay = typeof args[1] === 'number' || typeof args[1] === 'string' ? +args[1] || 0 : 0;
+    const repeats = start === 'setInterval';
+    const cost = delay <= BRIEF.ms ? BRIEF.turns : repeats ? MAX_TURNS : 1;
+    let end = begin(cost, delay);
     /** @type {(this: unknown, ...given: unknown[]) => unknown} */
     args[0] = function (...given) {
-      delete cancels[space + id];
       end();
+      if (repeats) end = begin(cost, delay);
+      else delete cancels[space + id];
       return apply(callback, this, given);
     };
     /** @type {number} */
@@ -119,8 +131,31 @@ function awaitEvent(target, type, limit) {
 
 /** Counts the tasks that are already queued. */
 function awaitQueue() {
+  if (turns === BACKGROUND) return;
   const end = begin(0);
   postTask(() => end(false), { priority: 'background' });
+}
+
+/** React renders in messages to itself, which are the work of whoever sent them. Gives what to do after each post. */
+function followMessages() {
+  /** @type {number | undefined} */
+  let sentBy;
+  const resume = () => {
+    if (sentBy !== undefined) runAs(sentBy);
+    sentBy = undefined;
+  };
+  /** @type {(original: any, args: unknown[], target: any) => MessageChannel} */
+  const make = (original, args, target) => {
+    const channel = construct(original, args, target);
+    apply(listen, channel.port1, ['message', resume]);
+    apply(listen, channel.port2, ['message', resume]);
+    return channel;
+  };
+  globalThis.MessageChannel = new Wrapper(MessageChannel, Object.assign(Object.create(null), { construct: make }));
+  return () => {
+    if (turns !== BACKGROUND || sentBy === undefined) sentBy = turns;
+    awaitQueue();
+  };
 }
 
 function trackWork() {
@@ -142,8 +177,8 @@ function trackWork() {
   after(Worker.prototype, 'postMessage', (worker) => awaitEvent(worker, 'message', REPLY_MS));
   for (const name of ['back', 'forward', 'go'])
     after(History.prototype, name, () => awaitEvent(globalThis, 'popstate', REPLY_MS));
-  // React renders in messages to itself. A change of address, or of a `details`, is told to the page in a later task.
-  after(MessagePort.prototype, 'postMessage', awaitQueue);
+  after(MessagePort.prototype, 'postMessage', followMessages());
+  // A change of address, or of a `details`, is told to the page in a later task.
   globalThis.navigation?.addEventListener?.('currententrychange', awaitQueue);
   addEventListener(
     'click',
@@ -155,6 +190,7 @@ function trackWork() {
 
   performance.addEventListener('oyster-watch', () => {
     epoch++;
+    horizon = now() + HORIZON_MS;
     pending = later = turns = 0;
   });
   performance.addEventListener('oyster-ask', (event) => {
