@@ -72,11 +72,17 @@ impl Reading {
     }
 }
 
+/// Characters that show nothing. Whatever drops any from a masked text must drop no others, or it could rejoin a secret.
+pub fn is_invisible(character: char) -> bool {
+    (character.is_control() && !character.is_whitespace())
+        || matches!(character, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+        || matches!(character, '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+}
+
 fn is_spacing(character: char) -> bool {
     character.is_whitespace()
-        || character.is_control()
-        || matches!(character, '+' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
-        || matches!(character, '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+        || is_invisible(character)
+        || matches!(character, '+' | '\u{ad}' | '\u{200c}' | '\u{200d}')
 }
 
 /// The character that an escape at the start of `text` stands for, and the escape's length.

@@ -9,6 +9,7 @@ mod secret;
 
 pub use logins::{Cookie, Database, Item, Logins, Site};
 pub use mask::Mask;
+pub use mask_reading::is_invisible;
 pub use profile::{Changes, Profile, Seen, Weight};
 pub use seal::{Keyring, Opened};
 pub use secret::{MIN_SECRET_CHARS, NewSecret, Secret};

@@ -17,6 +17,7 @@ const REACHABLE = {
   'that pulses for ever': `<style>@keyframes pulse { to { scale: 1.05 } }</style>${button('Go', 'style="animation: pulse 1s infinite"')}`,
   'that is enabled a little later': `${button('Go', 'id="b" disabled')}<script>setTimeout(() => (b.disabled = false), 700)</script>`,
   'that is pushed down by the press': `<p id="error"></p>${button('Go')}<input autofocus onblur="error.style.height = '90px'">`,
+  'drawn by the page, that is pushed down by the press': `<p id="error"></p><div role="button" onclick="log('Go')">Go</div><input autofocus onblur="error.style.height = '90px'">`,
   'that another takes the place of when the pointer comes': `<div id="gap"></div>${button('Go', `onmouseover="gap.innerHTML ||= \`<div onclick=log('wrong') style=height:90px></div>\`"`)}`,
   'with another control in its middle': `<div role="button" aria-label="Go" onclick="log(event.target === this ? 'Go' : 'wrong')"
     style="width: 200px; padding: 30px; text-align: center"><button>Delete</button></div>`,

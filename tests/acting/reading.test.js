@@ -56,7 +56,12 @@ test('hidden text is left out of snapshots and reads', async () => {
   const styles = [
     'display: none',
     'visibility: hidden',
-    'opacity: 0',
+    'opacity: 0.001',
+    'color: transparent',
+    'transform: scale(0)',
+    'text-indent: -9999px',
+    'position: relative; left: -9999px',
+    'clip-path: inset(50%)',
     'font-size: 0',
     'position: absolute; left: -9999px',
     'position: absolute; clip: rect(0 0 0 0)',
@@ -81,6 +86,7 @@ test('a password shows nowhere, even once the page reveals it or writes it into 
   const told = [page.tree, await page.act('click', 'button'), await page.look({ mode: 'interactive' })];
   for (const selector of ['#f', 'form']) told.push(await page.lease.call({ kind: 'inspect', selector }));
   told.push(await page.lease.call({ kind: 'read' }));
+  assert.equal((await page.fails('inspect', { selector: '[value^=k]' }))._tag, 'InvalidInput');
   assert.match(page.tree, /textbox "Password" password filled/);
   assert.doesNotMatch(JSON.stringify(told), /kelp/);
 });

@@ -96,6 +96,12 @@ test('fill works the controls that a page draws itself', async () => {
   assert.match(await page.act('fill', 'combobox', { value: 'mallaig' }), /"Port" = "Mallaig"/);
 });
 
+test('a picker that ignores the click is not taken at a word that merely holds the label', async () => {
+  const page = await visit(`<div role="combobox" aria-label="Male or not" onclick="list.hidden = false">Female</div>
+    <div id="list" role="listbox" hidden onclick="this.hidden = true"><div role="option">Male</div></div>`);
+  assert.equal((await page.fails('fill', 'combobox', { value: 'Male' })).reason, 'value_rejected');
+});
+
 test('a frame that may run no scripts, and a closed shadow root, can be filled in', async () => {
   const page =
     await visit(`${framed('<input aria-label="Town"><input type="checkbox" aria-label="Meal">', 'sandbox')}<div id="host"></div>

@@ -173,6 +173,35 @@ test('a one-time code is spread over its boxes', async () => {
   assert.equal(changes.match(/textbox masked filled/g).length, 6);
 });
 
+test('a code that the page shares out among its boxes is masked in each', async () => {
+  await using lease = await withSecrets({ code: { value: '8342' } });
+  const share = `[...this.value].forEach((digit, index) => { this.form[index].value = digit; this.form[index].focus(); })`;
+  const page = await visit(`<form>${`<input oninput="${share}">`.repeat(4)}</form>`, lease);
+  assert.equal((await page.act('fill', 'textbox', { secret: 'code' })).match(/textbox masked filled/g).length, 4);
+});
+
+test('a secret that the page puts into another field, or splits, cannot be read in parts', async () => {
+  await using lease = await withSecrets();
+  const page = await visit(
+    `<input aria-label="Key"><input id="again" aria-label="Again"><code><b id="one"></b><b id="two"></b></code>
+    <button onclick="again.value = document.querySelector('input').value; one.append(again.value.slice(0, 9)); two.append(again.value.slice(9))">Go</button>`,
+    lease,
+  );
+  await page.act('fill', 'textbox "Key"', { secret: 'key' });
+  const told = [await page.act('click', 'button'), await page.act('press', 'textbox "Again"', { key: 'Backspace' })];
+  for (const kind of ['snapshot', 'read', 'inspect'])
+    for (const selector of ['#one', '#two', 'code b']) told.push((await page.fails(kind, { selector })).message);
+  assert.doesNotMatch(told.join(), /elp|7719|zebr/i);
+});
+
+test('text can be typed after a secret', async () => {
+  await using lease = await withSecrets({ user: { value: 'ines' } });
+  const page = await visit(`${SENDS}<input type="email" onkeydown="event.key === 'Enter' && send(this.value)">`, lease);
+  await page.act('fill', 'textbox', { secret: 'user' });
+  await page.act('type', 'textbox', { text: '@a.test\n' });
+  assert.equal(received(), 'ines@a.test');
+});
+
 /** The drawing commands and fonts of a PDF. */
 const streamsOf = (pdf) =>
   [...pdf.toString('latin1').matchAll(/\nstream\n([^]*?)\nendstream|> stream\n([^]*?)\nendstream/g)].map(
@@ -180,6 +209,13 @@ const streamsOf = (pdf) =>
       const bytes = Buffer.from(one ?? other, 'latin1');
       return (bytes[0] === 0x78 ? inflateSync(bytes) : bytes).toString('latin1');
     },
+  );
+
+const glyphsOf = (pdf) =>
+  new Set(
+    streamsOf(pdf)
+      .join()
+      .match(/<[\dA-F]+> Tj/g),
   );
 
 test('pictures and PDFs are the same whatever the secret, and leave the page as it was', async () => {
@@ -196,10 +232,10 @@ test('pictures and PDFs are the same whatever the secret, and leave the page as 
     await page.act('fill', 'textbox', { secret });
     await until(async () => (await page.look()).includes('•••\n(end of iframe)'));
     pictures.push(await lease.call({ kind: 'screenshot' }));
-    pdfs.push(streamsOf(await lease.call({ kind: 'pdf' })));
+    pdfs.push(glyphsOf(await lease.call({ kind: 'pdf' })));
   }
   assert.ok(pictures[0].equals(pictures[1]) && !pictures[0].equals(blank));
-  assert.ok(pdfs[0].length > 0);
+  assert.ok(pdfs[0].size > 0);
   assert.deepEqual(pdfs[0], pdfs[1]);
   assert.equal((await lease.call({ kind: 'inspect', selector: 'body > input + p' })).attributes.style, 'color: red;');
   await page.act('click', 'button');

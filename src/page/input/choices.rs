@@ -109,9 +109,19 @@ pub(super) async fn pick(
             Err(trouble) => return Err(Trouble::Final(trouble.tell(&format!("The option {}", quote(label))))),
         }
     };
+    let words = |text: &str| format!(" {} ", fold(&text.replace(|letter: char| !letter.is_alphanumeric(), " ")));
+    let texts = |field: &Field| {
+        [&field.held, &field.thing.name, field.thing.value.as_ref().unwrap_or(&field.held)].map(|text| words(text))
+    };
+    let (label, before) = (words(&option.label), texts(field));
+    // It shows the label alone, or has changed to show it among other words.
     let shows_it = |now: &Field| {
-        let texts = [&now.held, &now.thing.name].into_iter().chain(&now.thing.value);
-        !is_list && texts.map(|text| fold(text)).any(|text| !text.is_empty() && text.contains(&fold(&option.label)))
+        let is_news =
+            |(text, was): (String, &String)| text != *was && text.contains(&label) && !now.thing.is("expanded");
+        !is_list
+            && (words(&now.held) == label
+                || now.thing.value.as_deref().map(words).as_ref() == Some(&label)
+                || texts(now).into_iter().zip(&before).any(is_news))
     };
     let is_selected = async { find_ref(cx, &option.value)?.ask("isSelected", json!([])).await };
     match read_back(cx, element, shows_it).await {

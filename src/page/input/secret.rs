@@ -62,10 +62,12 @@ async fn insert(
     cx.acted();
     element.ask::<()>("insertSecret", json!([value])).await?;
     let kept = read_back(cx, element, |now| now.holds(&wanted)).await;
-    if kept.is_err() {
-        element.ask::<()>("insertSecret", json!([null])).await?;
+    // A row of boxes may have shared it out.
+    match element.document.ask::<String>("sealChanged", json!([])).await {
+        Ok(shared) if is_same_text(value, &shared) => Ok(()),
+        _ if kept.is_err() => element.document.ask::<()>("wipeChanged", json!([])).await.and(kept),
+        _ => kept,
     }
-    kept
 }
 
 /// A box for each character, with the page moving the focus along.
@@ -74,7 +76,7 @@ async fn spread(cx: &Cx<'_>, first: &Element, value: &str) -> Result<(), Trouble
     let mut characters = value.chars().peekable();
     let mut boxes = Vec::new();
     while let Some(character) = characters.next() {
-        let next = first.document.element(first.document.ask("sealNextBox", json!([])).await?);
+        let next = first.document.element(first.document.ask("sealNextBox", json!([boxes.is_empty()])).await?);
         if boxes.contains(&next.number) {
             break;
         }
@@ -96,5 +98,6 @@ async fn spread(cx: &Cx<'_>, first: &Element, value: &str) -> Result<(), Trouble
     if is_same_text(value, &held) {
         return Ok(());
     }
+    first.document.ask::<()>("wipeChanged", json!([])).await?;
     Err(Trouble::refused(Obstacle::ValueRejected, "The boxes did not take all of the secret. Take a snapshot.".into()))
 }

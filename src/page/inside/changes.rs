@@ -26,6 +26,10 @@ pub struct LastLook {
 }
 
 impl LastLook {
+    pub(super) fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
     pub(super) fn of(look: &Look, text: String) -> Self {
         let focused = look.focused.as_ref().and_then(|thing| thing.r#ref.clone());
         Self { document: look.document, title: look.title.clone(), text, focused }

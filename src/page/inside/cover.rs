@@ -69,10 +69,10 @@ async fn cover_all(cx: &Cx<'_>, medium: Medium, documents: &mut Vec<Document>) -
         }
     }
     let mask = cx.pages.keeper.mask();
-    let covering = documents.iter().map(|document| cx.runtime.within(FRAME_MS, cover(document, &mask, medium)));
     let mut is_new = false;
-    for outcome in join_all(covering).await {
-        match outcome.ok_or_else(silent)? {
+    // One at a time, since each may send megabytes.
+    for document in documents.iter() {
+        match cx.runtime.within(FRAME_MS, cover(document, &mask, medium)).await.ok_or_else(silent)? {
             Err(trouble) if trouble.is_stale() => {}
             outcome => is_new |= outcome?,
         }

@@ -72,6 +72,10 @@ impl Document {
             return Ok(known);
         }
         let document = Rc::new(Self::new(cx, world, owner));
+        if cx.generation > 0 {
+            // What a person had the page copy is not the agent's to paste.
+            drop(document.ask::<()>("forgetCopied", json!([])));
+        }
         cx.tab.sight.keep(document.clone(), |frame_id| cx.tab.frame(frame_id).is_some());
         Ok(document)
     }
@@ -125,7 +129,10 @@ impl Document {
     /// Call before sending it input.
     pub async fn expect_input(self: &Rc<Self>, cx: &Cx<'_>) -> Result<(), Trouble> {
         if !self.keeper.mask().is_empty() && !cx.by_member {
-            self.ask::<()>("protect", json!([true])).await?;
+            let focused: String = self.ask("protect", json!([true])).await?;
+            if self.keeper.mask().apply(&focused) != focused {
+                self.ask::<()>("sealFocused", json!([])).await?;
+            }
         }
         cx.tab.sight.watch(self, cx.runtime.now());
         Ok(())

@@ -10,14 +10,15 @@ use serde_json::json;
 
 use super::document::{Document, Element};
 use super::facts::{Piece, Thing};
-use super::masking;
+use super::masking::{self, require_whole};
 use super::obstacles::{Patience, Trouble};
+use super::sight::LONG_BYTES;
 use crate::page::Cx;
 use crate::port::Millis;
 
 const MAX_FRAMES: usize = 40;
 /// Bounds a look, in about the bytes that it takes. Frames share the room that their parent leaves.
-const MAX_WEIGHT: usize = 6_000_000;
+const MAX_WEIGHT: usize = 5_000_000;
 /// One frame that hangs must not hide the rest of the page.
 const FRAME_MS: Millis = 4_000;
 /// Closed shadow roots nest, and each round opens one level.
@@ -46,6 +47,9 @@ pub struct Look {
     pub document: u32,
     #[serde(skip)]
     pub focused: Option<Thing>,
+    /// The serials of the documents in its frames.
+    #[serde(skip)]
+    pub framed: Vec<u32>,
     focus: Option<u32>,
     weight: usize,
     has_suspects: bool,
@@ -57,9 +61,15 @@ pub async fn gather(cx: &Cx<'_>, view: View, root: Option<&Element>) -> Result<L
     loop {
         let gathering = Gathering { cx, view, frames_left: Cell::new(MAX_FRAMES) };
         let look = match root {
-            Some(root) => return gathering.document(root.document.clone(), Some(root.number), MAX_WEIGHT).await,
+            Some(root) => {
+                require_whole(cx, root).await?;
+                return gathering.document(root.document.clone(), Some(root.number), MAX_WEIGHT).await;
+            }
             None => async { gathering.document(Document::main(cx).await?, None, MAX_WEIGHT).await }.await,
         };
+        if look.as_ref().is_ok_and(|look| look.weight > LONG_BYTES) {
+            cx.pages.tabs.borrow().values().filter(|tab| tab.id != cx.tab.id).for_each(|tab| tab.sight.shed());
+        }
         // The page may be going to another at this very moment.
         if !look.as_ref().is_err_and(Trouble::is_stale) || !patience.pause(cx).await {
             return look;
@@ -147,6 +157,8 @@ fn splice(look: &mut Look, contents: Vec<Result<Look, &'static str>>) {
                 look.pieces.extend(inner.pieces);
                 look.pieces.push(Piece::FrameEnd);
                 look.cut |= inner.cut;
+                look.weight += inner.weight;
+                look.framed.extend(inner.framed.into_iter().chain([inner.document]));
                 look.focused = inner.focused.or(look.focused.take());
             }
             content => {

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::facts::{Piece, Thing};
+use crate::vault::is_invisible;
 
 /// A longer line is broken before its next control, so that changes and searches stay short.
 const LONG_LINE_BYTES: usize = 1_500;
@@ -166,13 +167,6 @@ pub fn quote(text: &str) -> String {
     }
     quoted.push('"');
     quoted
-}
-
-/// Characters that show nothing, and could carry text that only a model reads.
-fn is_invisible(character: char) -> bool {
-    (character.is_control() && !character.is_whitespace())
-        || matches!(character, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
-        || matches!(character, '\u{feff}' | '\u{e0000}'..='\u{e007f}')
 }
 
 /// Follows the text after a `[`, for as long as it could be a ref.

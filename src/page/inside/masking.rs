@@ -1,7 +1,12 @@
 //! Keeping secrets out of what the script tells. Only a page's own words are masked, and before anything is cut.
 
+use serde_json::json;
+
+use super::document::Element;
 use super::facts::{Piece, Tag, Thing};
-use crate::operation::cut_to_bytes;
+use super::obstacles::Trouble;
+use crate::operation::{Failure, cut_to_bytes};
+use crate::page::Cx;
 use crate::vault::Mask;
 
 /// Where the script would have cut a text. What follows is sent only so that a secret across the cut can be found.
@@ -30,6 +35,9 @@ pub fn mask_pieces(mask: &Mask, pieces: &mut [Piece], were_cut: bool) {
     if mask.is_empty() {
         return;
     }
+    let values =
+        pieces.iter_mut().filter_map(|piece| if let Piece::Thing(thing) = piece { thing.value.as_mut() } else { None });
+    mask.apply_across(&mut values.collect::<Vec<_>>());
     let texts = pieces.iter_mut().filter_map(|piece| match piece {
         Piece::Text(text) => Some(text),
         Piece::Thing(thing) => Some(&mut thing.name),
@@ -47,6 +55,27 @@ pub fn mask_pieces(mask: &Mask, pieces: &mut [Piece], were_cut: bool) {
         cut_to_bytes(text, length.saturating_sub(excess));
         excess = excess.saturating_sub(length);
     }
+}
+
+/// Refuses to show an element alone if it holds only a part of a secret, which could not be masked without the rest.
+pub async fn require_whole(cx: &Cx<'_>, element: &Element) -> Result<(), Trouble> {
+    let mask = cx.pages.keeper.mask();
+    if mask.is_empty() {
+        return Ok(());
+    }
+    let [mut before, mut start, mut end, mut after]: [String; 4] = element.ask("surroundings", json!([])).await?;
+    let alone = [&start, &end].map(|text| mask.apply(text).into_owned());
+    if start == end {
+        mask.apply_across(&mut [&mut before, &mut start, &mut after]);
+        end.clone_from(&start);
+    } else {
+        mask.apply_across(&mut [&mut before, &mut start]);
+        mask.apply_across(&mut [&mut end, &mut after]);
+    }
+    if alone == [start, end] {
+        return Ok(());
+    }
+    Err(Failure::invalid("This element holds part of a secret. Name one that holds all of it.").into())
 }
 
 #[cfg(test)]

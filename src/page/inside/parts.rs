@@ -32,11 +32,10 @@ impl Parts {
         };
         let part = part_of(&name, &text, &text, max_chars);
         if part.truncated {
-            let mut kept = self.kept.borrow_mut();
-            while kept.iter().map(|(_, text)| text.len()).sum::<usize>() > MAX_KEPT_BYTES.saturating_sub(text.len()) {
-                kept.pop_front();
+            while self.bytes() > MAX_KEPT_BYTES.saturating_sub(text.len()) {
+                self.kept.borrow_mut().pop_front();
             }
-            kept.push_back((name, text));
+            self.kept.borrow_mut().push_back((name, text));
         }
         part
     }
@@ -51,6 +50,10 @@ impl Parts {
         part().ok_or_else(|| {
             Failure::invalid("This `cursor` is not from this tab, or is too old. Start again without it.")
         })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.kept.borrow().iter().map(|(_, text)| text.len()).sum()
     }
 
     pub fn forget(&self) {

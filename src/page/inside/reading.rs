@@ -79,6 +79,7 @@ pub async fn inspect(cx: &Cx<'_>, inspect: &Inspect) -> Result<InspectResult, Fa
     }
 
     attempt(cx, inspect.target().map_err(Failure::invalid)?, async |element, _| {
+        masking::require_whole(cx, &element).await?;
         let Inspected { mut thing, mut state, r#box, attributes, mut html, text } =
             element.ask("inspect", json!([])).await?;
         element.document.adopt(&mut thing);

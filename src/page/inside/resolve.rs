@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -63,9 +62,9 @@ pub struct Matches {
 pub async fn query(cx: &Cx<'_>, selector: &str) -> Result<Vec<(Rc<Document>, Matches)>, Trouble> {
     let mask = cx.pages.keeper.mask();
     let ask = async |document: Rc<Document>| {
-        let matches: Option<Matches> = document.ask("query", json!([selector, !mask.is_empty()])).await?;
+        let mut matches: Option<Matches> = document.ask("query", json!([selector, !mask.is_empty()])).await?;
         let is_harmless = |values: &[String]| values.iter().all(|value| mask.apply(value) == **value);
-        if matches.as_ref().is_some_and(|matches| !matches.compared.as_deref().is_some_and(is_harmless)) {
+        if matches.as_mut().is_some_and(|matches| !matches.compared.take().as_deref().is_some_and(is_harmless)) {
             let message = "This selector compares an attribute that may hold a secret. Use another, or a `ref`.";
             return Err(Failure::invalid(message).into());
         }
@@ -76,10 +75,17 @@ pub async fn query(cx: &Cx<'_>, selector: &str) -> Result<Vec<(Rc<Document>, Mat
     if main.1.count > 0 && cx.tab.frames().len() == 1 {
         return Ok(vec![main]);
     }
-    // A look finds the frames, and the closed shadow roots.
-    gather(cx, View::Text, None).await?;
-    let all = cx.tab.sight.documents().into_iter().map(|document| cx.runtime.within(FRAME_QUERY_MS, ask(document)));
-    join_all(all).await.into_iter().flatten().filter(|found| !found.as_ref().is_err_and(Trouble::is_stale)).collect()
+    // A look finds the visible frames, and the closed shadow roots.
+    let look = gather(cx, View::Text, None).await?;
+    let mut found = Vec::new();
+    for document in [look.document].into_iter().chain(look.framed).filter_map(|serial| cx.tab.sight.document(serial)) {
+        let silent = || Trouble::not_yet(Obstacle::Busy, "A frame is not answering. Try again, or use a `ref`.".into());
+        match cx.runtime.within(FRAME_QUERY_MS, ask(document)).await.ok_or_else(silent)? {
+            Err(trouble) if trouble.is_stale() => {}
+            matches => found.push(matches?),
+        }
+    }
+    Ok(found)
 }
 
 async fn find_selector(cx: &Cx<'_>, selector: &str) -> Result<Element, Trouble> {
@@ -89,7 +95,7 @@ async fn find_selector(cx: &Cx<'_>, selector: &str) -> Result<Element, Trouble> 
         found.iter().flat_map(|(document, matches)| matches.first.iter().map(move |thing| (document, thing)));
     if count > 1 {
         let lines = things.take(5).map(|(document, thing)| {
-            let mut thing = Thing { value: None, options: Vec::new(), ..thing.clone() };
+            let mut thing = thing.clone();
             document.adopt(&mut thing);
             thing.line()
         });

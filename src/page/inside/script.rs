@@ -27,6 +27,7 @@ pub fn script() -> &'static str {
             "cover",
             "guard",
             "fields",
+            "entering",
             "files",
             "clipboard",
             "activity",

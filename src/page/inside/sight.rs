@@ -8,6 +8,9 @@ use super::document::Document;
 use super::parts::Parts;
 use crate::port::Millis;
 
+/// Only one tab of a lease keeps texts longer than this.
+pub const LONG_BYTES: usize = 1 << 20;
+
 #[derive(Default)]
 pub struct Sight {
     /// Those that have given out refs.
@@ -30,12 +33,16 @@ impl Sight {
         self.parts.forget();
     }
 
-    pub(super) fn document(&self, serial: u32) -> Option<Rc<Document>> {
-        self.documents.borrow().iter().find(|document| document.world.serial == serial).cloned()
+    /// Lets go of long texts, which cost only a fresh look to get again.
+    pub(super) fn shed(&self) {
+        self.last_look.borrow_mut().take_if(|look| look.bytes() > LONG_BYTES);
+        if self.parts.bytes() > LONG_BYTES {
+            self.parts.forget();
+        }
     }
 
-    pub(super) fn documents(&self) -> Vec<Rc<Document>> {
-        self.documents.borrow().clone()
+    pub(super) fn document(&self, serial: u32) -> Option<Rc<Document>> {
+        self.documents.borrow().iter().find(|document| document.world.serial == serial).cloned()
     }
 
     /// Keeps a frame's new document in place of its old one, and lets go of frames that no longer exist.

@@ -1,8 +1,8 @@
 // Copy, cut and paste without the browser's clipboard, which all of its contexts share.
 
-import { focusedElement, lineage, plain } from './dom.js';
+import { focusedElement, lineage, plain, textOf } from './dom.js';
 import { isMasked, isTextual } from './roles.js';
-import { keepWhole } from './secrets.js';
+import { expectTyping, keepWhole } from './secrets.js';
 
 const MAX_COPIED_CHARS = 200_000;
 const MAX_AROUND_CHARS = 2_000_000;
@@ -24,8 +24,8 @@ function aroundSelection() {
   const selection = getSelection();
   const common = selection?.rangeCount ? selection.getRangeAt(0).commonAncestorContainer : null;
   const path = lineage(common instanceof Element ? common : (common?.parentElement ?? null));
-  return plain(path.find((each) => !getComputedStyle(each).display.startsWith('inline')) ?? document.documentElement)
-    .textContent;
+  const block = path.find((each) => !getComputedStyle(each).display.startsWith('inline'));
+  return textOf(block ?? document.documentElement);
 }
 
 export function takeCopied() {
@@ -57,6 +57,7 @@ function paste(text) {
   const clipboardData = new DataTransfer();
   clipboardData.setData('text/plain', text);
   // The command below sends no `beforeinput`.
+  expectTyping();
   keepWhole(new InputEvent('beforeinput', { inputType: 'insertFromPaste' }));
   if (offer(new ClipboardEvent('paste', { ...EVENT, clipboardData })) && text)
     document.execCommand('insertText', false, text);

@@ -1,9 +1,11 @@
 // Covering text while a picture is taken. Its glyphs are replaced, so a PDF does not hold it either.
 
 import { isSealed, plain, queryAll } from './dom.js';
+import { bytesOf } from './pieces.js';
 import { isMasked, isTextual } from './roles.js';
 
-const MAX_SEARCHED_CHARS = 3_000_000;
+const MAX_SEARCHED_BYTES = 5_000_000;
+const BYTES_PER_TEXT = 30;
 const DRAWN_ATTRIBUTES = ['alt', 'placeholder', 'label'];
 const EMBEDDED_ATTRIBUTES = ['href', 'title', 'aria-label', 'alt'];
 const DOTS = { '-webkit-text-security': 'disc', color: 'transparent', '-webkit-text-fill-color': 'transparent' };
@@ -48,7 +50,8 @@ export function texts() {
     }
     embedded.push(...EMBEDDED_ATTRIBUTES.flatMap((name) => plain(element).getAttribute(name) ?? []));
   }
-  const cut = drawn.join('').length + embedded.join('').length > MAX_SEARCHED_CHARS;
+  const cut =
+    [drawn, embedded].flat().reduce((sum, text) => sum + bytesOf(text) + BYTES_PER_TEXT, 0) > MAX_SEARCHED_BYTES;
   return cut ? { drawn: [], embedded: [], cut } : { drawn, embedded, cut };
 }
 

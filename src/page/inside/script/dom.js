@@ -108,6 +108,13 @@ function parentOf(element) {
 }
 
 /**
+ * Like `textContent`, through shadow roots and slots.
+ * @type {(node: Node) => string}
+ */
+export const textOf = (node) =>
+  node instanceof Element ? childrenOf(node).map(textOf).join('') : node instanceof Text ? node.data : '';
+
+/**
  * The element, then its ancestors.
  * @param {Element | null} element
  */

@@ -1,10 +1,10 @@
 // Fields of every kind: what they are, what they hold, and the steps of changing them that no key can do.
 
 import { coveredBy, facesOf, locate, overlayOf } from './aim.js';
-import { attribute, focusedElement, lineage, plain, queryAll, seal } from './dom.js';
+import { attribute, focusedElement, lineage, plain, queryAll } from './dom.js';
 import { Hindrance, numberOf } from './refs.js';
 import { controlRole, isEditor, isFileInput, isMasked, isNativeToggle, isTextual, TOGGLE_ROLES } from './roles.js';
-import { protect, selectAll } from './secrets.js';
+import { selectAll } from './secrets.js';
 import { checkedState, describe, FORMATTED_TYPES, isDisabled } from './things.js';
 
 const FIELDS = 'input:not([type=hidden]), textarea, select, [contenteditable], [role]';
@@ -124,36 +124,6 @@ export function commit(field) {
   };
   addEventListener('change', skipRepeat, { capture: true, signal: ended.signal });
   addEventListener('blur', () => ended.abort(), { capture: true, signal: ended.signal });
-}
-
-/**
- * Inserts at the selection, as the keyboard does, but only into this very field. With null, empties it.
- * @type {(field: Element, text: string | null) => void}
- */
-export function insertSecret(field, text) {
-  if (!lineage(focusedElement()).includes(field)) throw new Hindrance('unfocusable');
-  seal(field);
-  protect(false);
-  if (text === null) selectAll(field);
-  const inputType = text === null ? 'deleteContentBackward' : 'insertText';
-  // Editors that keep a model of their own make the change themselves.
-  const asked = new InputEvent('beforeinput', {
-    inputType,
-    data: text,
-    bubbles: true,
-    cancelable: true,
-    composed: true,
-  });
-  if (field.dispatchEvent(asked)) document.execCommand(text === null ? 'delete' : 'insertText', false, text ?? '');
-  commit(field);
-}
-
-/** The box that has the focus, of a row that takes a character each. */
-export function sealNextBox() {
-  const box = focusedElement();
-  if (!(box instanceof HTMLInputElement)) throw new Hindrance('unfocusable');
-  seal(box);
-  return numberOf(box);
 }
 
 /**

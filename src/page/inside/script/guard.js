@@ -2,7 +2,9 @@
 
 import { reach } from './aim.js';
 import { elementAt, focusedElement, lineage, plain } from './dom.js';
+import { forgetLabels, labelsOf } from './names.js';
 import { isInDocument } from './refs.js';
+import { controlRole } from './roles.js';
 
 /** A call that is aborted leaves its guard behind, and a person may be next to use the page. */
 const GUARD_MS = 10_000;
@@ -55,9 +57,13 @@ function lands(event, element) {
  */
 function slipped(event, element) {
   if (!(event instanceof MouseEvent) || !isInDocument(element) || lands(event, element)) return false;
-  if (!plain(element).matches('a[href], button, input, summary')) return false;
+  // These often act on the press itself, so another would undo it.
+  if (/^(option|tab|menuitem|treeitem)/.test(controlRole(element) ?? '')) return false;
   const { clientX: x, clientY: y } = event;
-  const boxes = [...element.getClientRects()].filter(({ width }) => width > 1);
+  forgetLabels();
+  const boxes = [element, ...labelsOf(element)]
+    .flatMap((face) => [...plain(face).getClientRects()])
+    .filter(({ width }) => width > 1);
   return boxes.length > 0 && !boxes.some((box) => x >= box.left && x <= box.right && y >= box.top && y <= box.bottom);
 }
 

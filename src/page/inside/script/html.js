@@ -2,6 +2,7 @@
 
 import { attribute, boxOf, childrenOf, focusedElement, isFrame, isSealed, lineage, plain } from './dom.js';
 import { MAX_DEPTH } from './look.js';
+import { bytesOf, fitting } from './pieces.js';
 import { numberOf } from './refs.js';
 import { isMasked, setOf } from './roles.js';
 import { describe, isDisabled, shorten } from './things.js';
@@ -43,13 +44,13 @@ export function visibleHtml(root, room) {
 
   /** @param {string} text */
   function write(text) {
-    if (text && weight <= room) pieces.push({ text: text.slice(0, room - weight) });
-    weight += text.length + (text ? PIECE_CHARS : 0);
+    if (text && weight <= room) pieces.push({ text: fitting(text, room - weight) });
+    weight += bytesOf(text) + (text ? PIECE_CHARS : 0);
   }
 
   /** @type {(name: string, attributes?: string[][]) => void} */
   function writeTag(name, attributes = []) {
-    weight += PIECE_CHARS + attributes.join().length;
+    weight += PIECE_CHARS + bytesOf(attributes.join());
     if (weight <= room) pieces.push({ tag: [name, attributes] });
   }
 
@@ -75,7 +76,7 @@ export function visibleHtml(root, room) {
       const children = childrenOf(element);
       for (const child of children) {
         if (child instanceof Element) visit(child, veil, depth + 1);
-        else if (child instanceof Text && (!child.data.trim() || showsText(style, veil))) write(child.data);
+        else if (child instanceof Text && (!child.data.trim() || showsText(element, style, veil))) write(child.data);
       }
       suspectHost(element, children.length === 0);
       if (kept) writeTag(`/${kept}`);

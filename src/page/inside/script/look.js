@@ -96,12 +96,11 @@ class Walk {
     }
     if (!reachable) return this.children(place);
     if (tag === 'dialog' || LANDMARKS.has(stated ?? '')) {
-      const landmark = { role: stated && LANDMARKS.has(stated) ? stated : 'dialog', name: '' };
+      const landmark = { role: stated && LANDMARKS.has(stated) ? stated : 'dialog', name: labelOf(element) };
       const start = this.out.mark();
       this.out.add({ thing: landmark });
       this.children(place);
       this.layout.dropIfEmpty(start);
-      landmark.name = labelOf(element);
     } else if (MEDIA.has(tag) || (isBox && !place.inControl && isScroller(element, style))) {
       if (veil === 0 && style.visibility === 'visible' && hasArea(element)) {
         const thing = { role: MEDIA.has(tag) ? tag : 'scrollable', name: labelOf(element), n: numberOf(element) };
@@ -136,7 +135,7 @@ class Walk {
         const { data } = child;
         const isBlank = !/\S/.test(data);
         isEmpty &&= isBlank;
-        if (!isBlank && !(shown ??= showsText(style, veil))) continue;
+        if (!isBlank && !(shown ??= showsText(element, style, veil))) continue;
         const keepsLines = data.includes('\n') && !this.out.inRow && style.whiteSpaceCollapse !== 'collapse';
         if (keepsLines) this.layout.preformatted(data);
         else this.out.write(isBlank ? ' ' : data);
@@ -170,7 +169,6 @@ class Walk {
     if (this.listed.has(element)) return;
     this.listed.add(element);
     const thing = this.describe(element, role);
-    this.out.weigh(thing);
     this.out.add({ thing });
   }
 
@@ -240,7 +238,6 @@ class Walk {
     const whole = isShort && !holdsControls && !inner.includes('cell') && (!label || covers(label, words));
     const name = label || (whole ? words : shorten(words, MAX_CLICKABLE_GIST));
     const thing = { role: 'clickable', name, n: numberOf(element), state };
-    this.out.weigh(thing);
     this.out.add({ thing });
     if (!whole) this.out.putBack(inner);
   }

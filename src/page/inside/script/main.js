@@ -3,10 +3,11 @@
 
 import { comeToRest, listenToProbe, pulse, watch, wheelPoint } from './activity.js';
 import { aim, aimThrough, bringIntoView, frameOrigin, nextFrames, staysStill } from './aim.js';
-import { playChord } from './clipboard.js';
+import { playChord, takeCopied } from './clipboard.js';
 import { cover, texts, uncover } from './cover.js';
 import { elementAt, focusedElement, isFrame, queryAll } from './dom.js';
-import { choose, commit, fieldFor, focusOn, insertSecret, readField, sealNextBox, setFormatted } from './fields.js';
+import { choose, commit, fieldFor, focusOn, readField, setFormatted } from './fields.js';
+import { insertSecret, sealChanged, sealNextBox, wipeChanged } from './entering.js';
 import { deliverFiles, receiverFor, stageBytes, stageFiles } from './files.js';
 import { armGuard, disarmGuard, listenFirst, noteLanded } from './guard.js';
 import { inspect, visibleHtml } from './html.js';
@@ -14,8 +15,8 @@ import { look } from './look.js';
 import { forgetLabels } from './names.js';
 import { PERSON } from './person.js';
 import { elementOf, Hindrance, numberOf } from './refs.js';
-import { controlRole } from './roles.js';
-import { comparedBy, listenForSecrets, protect } from './secrets.js';
+import { controlRole, observeTypes } from './roles.js';
+import { comparedBy, listenForSecrets, protect, sealFocused, surroundings } from './secrets.js';
 import { describe } from './things.js';
 import { learn, takeSuspects } from './unseen.js';
 import { isVisible } from './visibility.js';
@@ -50,9 +51,14 @@ const QUESTIONS = {
     const matches = queryAll(document, selector);
     return {
       count: matches.length,
-      first: matches.slice(0, MAX_MATCHES_TOLD).map(describe),
+      first: matches.slice(0, MAX_MATCHES_TOLD).map((match) => {
+        const { role, name, n } = describe(match);
+        // Each name may be one part of a secret.
+        return { role, name: hasSecrets ? '' : name, n };
+      }),
       shown: matches.some(isVisible),
-      compared: hasSecrets ? comparedBy(selector) : [],
+      // With no secrets there are still passwords, which frameworks write into `value`.
+      compared: hasSecrets ? comparedBy(selector) : /[~|^$*]=/.test(selector) ? comparedBy(selector) && [] : [],
     };
   },
 
@@ -112,6 +118,11 @@ const QUESTIONS = {
   insertSecret: byNumber(insertSecret),
   sealNextBox,
   protect,
+  sealFocused,
+  sealChanged,
+  wipeChanged,
+  surroundings: byNumber(surroundings),
+  forgetCopied: () => void takeCopied(),
   texts,
   cover,
   uncover,
@@ -157,6 +168,7 @@ const api = {
 if (!Object.hasOwn(globalThis, 'oyster')) {
   Object.defineProperty(globalThis, 'oyster', { value: api });
   listenFirst();
+  observeTypes();
   listenForSecrets();
   listenToProbe();
 }

@@ -11,6 +11,16 @@ import { CUT } from './things.js';
 /** A piece counts for its text, and this much more. */
 const PIECE_WEIGHT = 30;
 
+/**
+ * At most what a text takes in UTF-8, or in JSON if it has control characters.
+ * @type {(text: string) => number}
+ */
+export const bytesOf = (text) => 3 * text.length - 2 * text.replace(/[^ -~\n]+/g, '').length;
+
+/** @type {(text: string, room: number) => string} */
+export const fitting = (text, room) =>
+  3 * text.length <= room || bytesOf(text) <= room ? text : text.slice(0, Math.max(0, room / 3));
+
 export class Pieces {
   /** @type {Piece[]} */
   list = [];
@@ -30,20 +40,16 @@ export class Pieces {
 
   /** @param {string} text */
   write(text) {
-    this.#text += text.slice(0, Math.max(0, this.room - this.weight));
-    this.weight += text.length;
+    this.#text += fitting(text, this.room - this.weight);
+    this.weight += bytesOf(text);
   }
 
   /** @param {Piece} piece */
   add(piece) {
     this.mark();
     this.list.push(piece);
-    this.weight += PIECE_WEIGHT;
-  }
-
-  /** @param {Thing} thing */
-  weigh({ name, value = '', options = [] }) {
-    this.weight += name.length + value.length + options.join('').length;
+    const thing = typeof piece === 'object' && ('thing' in piece ? piece.thing : 'frame' in piece && piece.frame);
+    this.weight += PIECE_WEIGHT + (thing ? bytesOf(thing.name + (thing.value ?? '') + (thing.options ?? '')) : 0);
   }
 
   endLine() {

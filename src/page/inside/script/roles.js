@@ -81,6 +81,16 @@ export const isTextual = (element) => element instanceof HTMLInputElement || ele
 /** @type {WeakSet<Element>} */
 const passwords = new WeakSet();
 
+/** Notices a "show" button that is pressed before anything has looked at its field. */
+export function observeTypes() {
+  const observer = new MutationObserver((records) => {
+    for (const { target, oldValue } of records) {
+      if (target instanceof HTMLInputElement && oldValue?.toLowerCase() === 'password') passwords.add(target);
+    }
+  });
+  observer.observe(document, { subtree: true, attributeFilter: ['type'], attributeOldValue: true });
+}
+
 /**
  * A field stays a password when a "show" button changes its type.
  * @param {Element} element

@@ -12,6 +12,7 @@ const CLIPPED = 4;
 export const ABSENT = 8;
 
 const FAR_OFF_PX = -999;
+const MIN_OPACITY = 0.05;
 const EMPTY_CLIP = /^rect\([01]px, [01]px, [01]px, [01]px\)$/;
 const EMPTY_CLIP_PATH = /^(inset\((50|100)%\)|circle\(0)/;
 const NEVER_RENDERED = new Set(['noscript', 'script', 'style', 'title', 'desc', 'defs', 'symbol', 'metadata']);
@@ -30,10 +31,13 @@ export function veilOf(element, style, display, inherited) {
   if (position === 'absolute' || position === 'fixed') {
     veil &= position === 'fixed' ? FADED : ~FOLDED;
     if (isPutAway(element, style, position)) veil |= CLIPPED;
+  } else if (position === 'relative' && parseFloat(style.left) <= FAR_OFF_PX && isPutAway(element, style, position)) {
+    veil |= CLIPPED;
   }
-  if (style.opacity === '0' && !isAboutToShow(element, style)) veil |= FADED;
+  if (Number(style.opacity) < MIN_OPACITY && !isAboutToShow(element, style)) veil |= FADED;
   if (display === 'inline') return veil;
   if (style.contentVisibility === 'hidden') return ABSENT;
+  if (EMPTY_CLIP_PATH.test(style.clipPath) || style.transform.startsWith('matrix(0, 0, 0, 0')) veil |= CLIPPED;
   if (style.overflow !== 'visible' && hasNoRoom(element, style)) veil |= position === 'static' ? FOLDED : CLIPPED;
   return veil;
 }
@@ -63,10 +67,17 @@ export function isVisible(element) {
 
 /**
  * Whether an element's own text can be read.
- * @type {(style: CSSStyleDeclaration, veil: number) => boolean}
+ * @type {(element: Element, style: CSSStyleDeclaration, veil: number) => boolean}
  */
-export const showsText = (style, veil) =>
-  veil === 0 && style.visibility === 'visible' && parseFloat(style.fontSize) > 1;
+export function showsText(element, style, veil) {
+  if (veil !== 0 || style.visibility !== 'visible' || parseFloat(style.fontSize) <= 1) return false;
+  if (parseFloat(style.textIndent) <= FAR_OFF_PX) return false;
+  // Text with no colour of its own may be filled with a background.
+  return (
+    !/^rgba\(.*, 0\)$/.test(style.color) ||
+    lineage(element).some((each) => getComputedStyle(each).backgroundClip.includes('text'))
+  );
+}
 
 /** @type {(box: DOMRect) => boolean} */
 const isOutsideViewport = (box) =>
@@ -90,7 +101,9 @@ function isPutAway(element, style, position) {
  */
 function isAboutToShow(element, style) {
   if (style.animationName === 'none' && style.transitionDuration === '0s') return false;
-  return plain(element).getAnimations().length > 0 || boxOf(element).top >= innerHeight;
+  return (
+    plain(element).getAnimations().length > 0 || (style.position !== 'absolute' && boxOf(element).top >= innerHeight)
+  );
 }
 
 /** @type {(element: Element, style: CSSStyleDeclaration) => boolean} */
