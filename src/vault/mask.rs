@@ -32,8 +32,12 @@ impl Mask {
     pub fn new(values: &[String]) -> Self {
         let values = || values.iter().filter(|value| value.chars().count() >= MIN_SECRET_CHARS);
         // A value may itself look escaped, and is then read as the text around it is.
-        let plain = values().flat_map(|value| layers(value).map(|layer| layer.essence().text));
+        let in_json = values().map(|value| value.replace('\\', "\\\\").replace('"', "\\\""));
+        let spellings: Vec<_> = values().cloned().chain(in_json).collect();
+        let plain = spellings.iter().flat_map(|value| layers(value).map(|layer| layer.essence().text));
         let mut patterns: Vec<_> = plain.filter(|pattern| pattern.chars().nth(1).is_some()).collect();
+        patterns.sort();
+        patterns.dedup();
         let first_base64 = patterns.len();
         patterns.extend(values().flat_map(|value| base64_cores(value)).map(|core| Reading::of(&core).essence().text));
         patterns.retain(|pattern| !pattern.is_empty());
