@@ -15,7 +15,7 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
-use super::message::{Message, leading_id, mend_surrogates, result_of};
+use super::message::{Message, leading_id, mend_surrogates, paused_without_body, result_of};
 use super::{Error, Event};
 use crate::port::{Frame, Signal, Socket};
 
@@ -144,9 +144,11 @@ impl Connection {
     fn receive(&self, frame: Frame, on_event: &impl Fn(&Event<'_>)) {
         let text = match frame {
             Frame::Text(text) => mend_surrogates(text),
-            Frame::TooLarge(start) => {
-                return leading_id(&start).map_or((), |id| self.answer(id, Err(Error::TooLarge)));
-            }
+            Frame::TooLarge(ends) => match (leading_id(&ends), paused_without_body(&ends)) {
+                (Some(id), _) => return self.answer(id, Err(Error::TooLarge)),
+                (None, Some(event)) => mend_surrogates(event),
+                (None, None) => return,
+            },
         };
         match Message::sort(&text) {
             Some(Message::Reply(id)) => self.answer(id, Ok(text)),

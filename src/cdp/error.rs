@@ -34,6 +34,12 @@ const GONE: &[&str] = &[
 ];
 
 impl Error {
+    /// A message's first line. It may quote a page, and a cut could leave half of a secret, so a long one is left out.
+    pub fn brief(message: &str) -> String {
+        const MAX_BYTES: usize = 500;
+        message.lines().next().filter(|line| line.len() <= MAX_BYTES).unwrap_or("no reason that can be shown").into()
+    }
+
     /// Whether what the command named went away, as it does in a navigation.
     pub fn is_gone(&self) -> bool {
         match self {

@@ -5,9 +5,6 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use super::Error;
-use crate::operation::cut_to_chars;
-
-const MAX_REFUSAL_CHARS: usize = 300;
 
 /// Its parameters are parsed only if someone asks for them.
 #[derive(Deserialize)]
@@ -49,6 +46,15 @@ pub(super) fn leading_id(text: &str) -> Option<u64> {
     text.strip_prefix(r#"{"id":"#)?.split_once(',')?.0.parse().ok()
 }
 
+/// Makes a whole `Fetch.requestPaused` from the two ends of one that its request's body made too large. Dropped, it
+/// would hold the request for ever. No string in JSON has a bare quote, so a page cannot forge these landmarks.
+pub(super) fn paused_without_body(ends: &str) -> Option<String> {
+    const START: &str = r#"{"method":"Fetch.requestPaused","#;
+    let (request, _) = ends.strip_prefix(START)?.split_once(r#","method":"#)?;
+    let rest = ends.get(ends.rfind(r#","initialPriority":"#)?..)?;
+    Some([START, request, rest].concat())
+}
+
 pub(super) fn result_of<T: DeserializeOwned>(reply: &str) -> Result<T, Error> {
     #[derive(Deserialize)]
     struct Envelope<T> {
@@ -65,9 +71,8 @@ pub(super) fn result_of<T: DeserializeOwned>(reply: &str) -> Result<T, Error> {
     match serde_json::from_str(reply) {
         Ok(Envelope { result: Some(result), .. }) => Ok(result),
         Ok(Envelope { error: Some(Refusal { code: Some(NO_SUCH_SESSION), .. }), .. }) => Err(Error::Detached),
-        Ok(Envelope { error: Some(Refusal { mut message, .. }), .. }) => {
-            cut_to_chars(&mut message, MAX_REFUSAL_CHARS);
-            Err(Error::Refused { message })
+        Ok(Envelope { error: Some(Refusal { message, .. }), .. }) => {
+            Err(Error::Refused { message: Error::brief(&message) })
         }
         _ => Err(Error::Malformed),
     }
@@ -131,6 +136,16 @@ mod tests {
             assert!(matches!(Message::sort(&text), None | Some(Message::Reply(7))));
             assert_eq!(result_of::<serde_json::Value>(&text), Err(Error::Malformed));
         }
+    }
+
+    #[test]
+    fn a_held_request_is_known_from_its_two_ends() {
+        let start = r#"{"method":"Fetch.requestPaused","params":{"requestId":"7","request":{"url":"https://a/""#;
+        let end = r#","initialPriority":"High"},"frameId":"F"},"sessionId":"S"}"#;
+        let body = r#","method":"POST","postData":",\"initialPriority\":\u00AAAA"}]"#;
+        let whole = paused_without_body(&[start, body, end].concat()).unwrap();
+        assert_eq!(whole, [start, end].concat());
+        assert!(matches!(Message::sort(&whole), Some(Message::Event(Event { session_id: Some("S"), .. }))));
     }
 
     #[test]

@@ -19,6 +19,7 @@ const MAX_HOPS: usize = 10;
 /// The step itself is done, so a dialog or a closed tab is now news and not a failure.
 pub async fn wait(call: &Call<'_>, cx: &Cx<'_>, goal: Option<WaitUntil>, settles: bool) -> Result<(), Failure> {
     let tab = cx.tab;
+    call.is_silent.set(false);
     let within = |duration: Millis| (cx.runtime.now() + duration).min(cx.patience());
     let following = async {
         call.is_busy.set(!follow(call, cx, goal, settles).await?);

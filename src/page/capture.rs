@@ -29,12 +29,17 @@ struct Scrolled {
 }
 
 pub async fn screenshot(cx: &Cx<'_>, screenshot: &Screenshot) -> Result<File, Failure> {
+    let mut params = framing(cx, screenshot).await?;
+    let has_company = cx.pages.tabs.borrow().len() > 1;
+    if has_company {
+        // A tab that is stuck must not keep the camera from the others.
+        cx.tab.responds_within(cx.deadline.saturating_sub(cx.started)).await;
+    }
     let place = cx.pages.camera.join().ok_or_else(run::queue_is_full)?;
     place.turn().await;
-    if cx.pages.tabs.borrow().len() > 1 {
+    if has_company {
         cx.tab.session.tell("Page.bringToFront", json!({}));
     }
-    let mut params = framing(cx, screenshot).await?;
     // The quick encoder makes larger files, so a picture that it cannot fit gets a second try.
     for quick in [true, false] {
         params["optimizeForSpeed"] = quick.into();

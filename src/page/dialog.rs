@@ -42,7 +42,7 @@ pub fn opened(pages: &Pages, tab: &Tab, event: &Event<'_>) -> Option<()> {
     let (message, default_prompt) =
         (shown(&*pages.keeper, &message, MAX_MESSAGE_CHARS), clipped(&default_prompt, MAX_DEFAULT_CHARS));
     let dialog = OpenDialog { url: clipped(&url, MAX_DEFAULT_CHARS), r#type, message, default_prompt };
-    tab.has_had_dialog.set(true);
+    tab.dialogs_opened.update(|count| count.saturating_add(1));
     let asks = pages.options.dialogs == Some(Dialogs::Ask) || pages.is_hushed.get();
     if asks && (dialog.asks_to_leave() || !tab.leaving.get()) {
         tab.dialog.replace(Some(dialog));

@@ -36,6 +36,8 @@ pub trait Driver {
     async fn restore(&self, logins: &Logins) -> Result<(), Failure>;
     /// Every cookie, and the storage of each site that may have changed and can be read. The caller bounds the wait.
     async fn capture(&self) -> Result<Logins, Failure>;
+    /// Says that the last capture has been stored. Until then, the next one reads its sites again.
+    fn confirm_capture(&self);
 }
 
 pub struct Turn<'a> {
@@ -63,6 +65,8 @@ pub struct Setup {
     /// What [`Keeper::remember`] was last given.
     pub memory: Memory,
     pub keeper: Rc<dyn Keeper>,
+    /// What [`Driver::hush`] would be told now.
+    pub hushed: bool,
 }
 
 /// A browser-level CDP socket.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{World, clipped};
+use super::World;
 use crate::cdp::Session;
 use crate::operation::bounds::MAX_URL_CHARS;
 
@@ -92,7 +92,10 @@ impl Frames {
     pub fn set_url(&mut self, id: &str, url: &str) {
         let max = if id == self.main.id { MAX_URL_CHARS } else { MAX_SUBFRAME_URL_CHARS };
         if let Some(frame) = self.get_mut(id) {
-            frame.url = clipped(url, max);
+            // A cut could fall inside a secret, which could then not be masked, so whole parts are left out.
+            let ends = [url.find('#'), url.find(['?', '#']), url.match_indices('/').nth(2).map(|(slash, _)| slash + 1)];
+            let mut choices = [url].into_iter().chain(ends.into_iter().flatten().filter_map(|end| url.get(..end)));
+            frame.url = choices.find(|url| url.len() <= max).unwrap_or_default().into();
         }
     }
 

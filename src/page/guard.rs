@@ -13,6 +13,7 @@ use serde_json::json;
 use url::Url;
 
 use super::pages::Pages;
+use super::targets::Attached;
 
 use super::{Guard, Tab, clipped, downloads, tabs};
 use crate::cdp::{Event, Reply, Session};
@@ -23,6 +24,9 @@ use crate::port::Millis;
 
 /// A request beyond this many that await the policy is refused.
 const MAX_HELD: usize = 2_000;
+/// Chromium copies a held request's body into its event, at up to eight times the size, and no socket takes 32 MiB.
+/// So the responses of a tab with larger files are not held.
+const MAX_HELD_UPLOAD_BYTES: usize = 3 << 20;
 const MAX_REFUSALS: usize = 200;
 /// A refusal can reach us a little before the news of its request does.
 const REFUSAL_LEAD_MS: Millis = 2_000;
@@ -69,19 +73,30 @@ pub fn intercept_browser(pages: &Pages) -> Option<Reply<IgnoredAny>> {
     (pages.guard == Guard::Intercept && pages.context.is_none()).then(|| pages.browser.call("Fetch.enable", json!({})))
 }
 
-pub fn intercept(pages: &Pages, session: &Session, has_frames: bool, is_inherited: bool) {
+pub fn intercept(pages: &Pages, target: &Attached) {
     let mut patterns = Vec::new();
     // The browser's own interception misses a document that is older than it.
-
+    let is_inherited = target.tab.as_ref().map_or(pages.is_resuming(), |tab| tab.is_inherited);
     if pages.guard == Guard::Intercept && (pages.context.is_some() || is_inherited) {
         patterns.push(json!({"urlPattern": "*"}));
     }
-    if has_frames {
+    if let Some(tab) = &target.tab {
         patterns.push(json!({"urlPattern": NOWHERE}));
-        patterns.push(json!({"resourceType": "Document", "requestStage": "Response"}));
+        if tab.uploaded_bytes.get() <= MAX_HELD_UPLOAD_BYTES {
+            patterns.push(json!({"resourceType": "Document", "requestStage": "Response"}));
+        }
     }
     if !patterns.is_empty() {
-        session.tell("Fetch.enable", json!({"patterns": patterns}));
+        target.session.tell("Fetch.enable", json!({"patterns": patterns}));
+    }
+}
+
+/// Notes how many bytes of files the tab's document has been given, and so may send with a form.
+pub fn weigh_uploads(pages: &Pages, tab: &Tab, bytes: usize) {
+    if (tab.uploaded_bytes.replace(bytes) > MAX_HELD_UPLOAD_BYTES) != (bytes > MAX_HELD_UPLOAD_BYTES) {
+        let attached = pages.attached.borrow();
+        let own = attached.values().filter(|target| target.has_frames_of(tab));
+        own.for_each(|target| intercept(pages, target));
     }
 }
 

@@ -34,6 +34,7 @@ mod tab;
 mod tabs;
 mod targets;
 mod traffic;
+mod upload;
 mod wait;
 mod world;
 
@@ -48,7 +49,14 @@ use world::{Arg, World};
 
 /// A page's text as an agent may see it. It is masked before it is cut, or a cut could leave half of a secret.
 fn shown(keeper: &dyn Keeper, text: &str, max: usize) -> String {
-    clipped(&keeper.mask().apply(text), max)
+    /// Masking takes several passes, on a thread that other leases share.
+    const MAX_MASKED_BYTES: usize = 32 << 10;
+    let mask = keeper.mask();
+    if mask.is_empty() || text.len() <= MAX_MASKED_BYTES {
+        clipped(&mask.apply(text), max)
+    } else {
+        "(too long to show)".into()
+    }
 }
 
 /// The first `max` characters. Whatever is kept from a page goes through here, so that no page can fill our memory.

@@ -19,7 +19,10 @@ pub const MAX_TITLE_CHARS: usize = 300;
 pub const EMPTY_ERROR_PAGE: &str = "net::ERR_HTTP_RESPONSE_CODE_FAILURE";
 /// How long a page that is being left may keep its process to itself.
 const SPIN_MS: Millis = 2_000;
-const DIALOG_LOOP_MS: Millis = 500;
+const DIALOG_LOOP_MS: Millis = 1_000;
+const MAX_PARTING_DIALOGS: u32 = 5;
+/// How long a download that is the tab's own navigation may delay the next.
+const DOWNLOAD_MS: Millis = 10_000;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,6 +41,7 @@ struct Visit {
 /// Ends when the tab has committed to the page, or it has turned out to be a download.
 pub async fn navigate(cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
     let tab = cx.tab;
+    tab.is_blank_popup.set(false);
     tab.leaving.set(true);
     let _leaving = scopeguard::guard((), |()| tab.leaving.set(false));
     if let Some(open) = tab.dialog.take() {
@@ -49,25 +53,22 @@ pub async fn navigate(cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
         (_, Some(History::Forward)) => ("Page.navigateToHistoryEntry", json!({"entryId": visit(cx, 1).await?})),
         _ => ("Page.reload", json!({})),
     };
-    // Leaving now would cut the download short.
-    tab.until(|| cx.pages.downloads.holding(tab.id).is_none().then_some(())).await;
+    // Leaving cuts such a download short, but one that never ends must not keep the tab.
+    let limit = cx.started + DOWNLOAD_MS.min(cx.deadline.saturating_sub(cx.started) / 2);
+    tab.sees(limit, || cx.pages.downloads.holding(tab.id).is_none()).await;
 
     if tab.is_navigating() {
         tab.session.tell("Page.stopLoading", json!({}));
     }
-    // Chromium takes no answer to a dialog once a navigation is about to commit, so a loop of them must end first.
-    if tab.has_had_dialog.get() {
-        while !tab.responds_within(DIALOG_LOOP_MS).await && tab.life.get() == Life::Alive {
-            tab.session.tell("Runtime.terminateExecution", json!({}));
-        }
-    }
+    end_dialog_loop(tab).await;
     // Chromium holds back every command to a tab that is navigating, so one that we give up on must be stopped.
     let unfinished = scopeguard::guard((), |()| {
         if tab.dialog.borrow().is_none() {
             tab.session.tell("Page.stopLoading", json!({}));
         }
     });
-    tab.loading.borrow_mut().failure = None;
+    tab.start_afresh();
+    cx.pages.downloads.let_go(tab.id);
     let (document, downloads) = (tab.document(), cx.pages.downloads.count());
     let is_download = || cx.pages.downloads.began_since(downloads, tab.id);
     let rescue = interrupt_spinning(tab);
@@ -109,6 +110,16 @@ pub async fn navigate(cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
         (Some(failure), _) => Err(failure),
         (None, Some(error)) if !is_download() && error != EMPTY_ERROR_PAGE => Err(unreachable(&error)),
         _ => Ok(()),
+    }
+}
+
+/// Chromium takes no answer to a dialog once a navigation is about to commit, so a loop of them must end first. No
+/// interrupt reaches a script that spends all its time in dialogs, and only the end of its process stops it.
+async fn end_dialog_loop(tab: &Tab) {
+    let before = tab.dialogs_opened.get();
+    while before > 0 && tab.life.get() == Life::Alive && !tab.responds_within(DIALOG_LOOP_MS).await {
+        let is_endless = tab.dialogs_opened.get().saturating_sub(before) >= MAX_PARTING_DIALOGS;
+        tab.session.tell(if is_endless { "Page.crash" } else { "Runtime.terminateExecution" }, json!({}));
     }
 }
 

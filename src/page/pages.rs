@@ -61,15 +61,17 @@ pub(super) struct Pages {
     pub is_hushed: Cell<bool>,
     pub passwords: super::inside::Passwords,
     pub unsaved_sites: RefCell<Option<Vec<String>>>,
+    /// Those that the last capture read after they had closed.
+    pub captured_sites: RefCell<Vec<String>>,
     pub stage: RefCell<Stage>,
     pub stage_door: Rc<Queue>,
     remembered: RefCell<Memory>,
-    this: Weak<Self>,
+    pub this: Weak<Self>,
 }
 
 /// Takes charge of the browser's pages, guards first. It costs one round trip when the browser has a page.
 pub async fn attach(setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
-    let Setup { runtime, link: Link { socket, context, guard }, options, generation, memory, keeper } = setup;
+    let Setup { runtime, link: Link { socket, context, guard }, options, generation, memory, keeper, hushed } = setup;
     let pages = Rc::new_cyclic(|this: &Weak<Pages>| {
         let listener = this.clone();
         let (browser, read) = Session::open(socket, move |event| {
@@ -101,9 +103,10 @@ pub async fn attach(setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
             clipboard: RefCell::default(),
             camera: Rc::default(),
             cast: live::Cast::default(),
-            is_hushed: Cell::default(),
+            is_hushed: Cell::new(hushed),
             passwords: Default::default(),
             unsaved_sites: RefCell::new(memory.unsaved_sites.clone()),
+            captured_sites: RefCell::default(),
             stage: RefCell::default(),
             stage_door: Rc::default(),
             remembered: RefCell::new(memory),
@@ -220,6 +223,10 @@ impl Driver for Connected {
 
     async fn capture(&self) -> Result<Logins, Failure> {
         logins::capture(&self.0).await
+    }
+
+    fn confirm_capture(&self) {
+        logins::confirm_capture(&self.0);
     }
 
     fn renew(&self, generation: u32) {

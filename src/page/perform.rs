@@ -3,11 +3,9 @@
 use super::inside::Medium;
 use super::run::{self, Call, Done, Part};
 use super::tab::Life;
-use super::{Cx, aftermath, capture, dialog, downloads, input, inside, logs, navigate, tabs, wait};
-use crate::operation::action::{
-    Download, FileSource, Navigate, Outcome, ReadPage, Snapshot, TabAction, Tabs, Upload, UploadFile,
-};
-use crate::operation::{Action, Body, Cause, Failure, File, Recovery, Whole};
+use super::{Cx, aftermath, capture, dialog, downloads, input, inside, logs, navigate, tabs, upload, wait};
+use crate::operation::action::{Download, Navigate, Outcome, ReadPage, Snapshot, TabAction, Tabs};
+use crate::operation::{Action, Cause, Failure, Recovery, Whole};
 use crate::port::{Millis, unless};
 
 /// A read is tried again when a navigation cuts it short.
@@ -45,6 +43,8 @@ pub async fn perform(call: &Call<'_>, part: Part<'_>) -> Result<Done, Failure> {
 async fn on_page(call: &Call<'_>, cx: &Cx<'_>, part: Part<'_>) -> Result<Done, Failure> {
     match &part.step.action {
         Action::Navigate(navigate) => go(call, cx, navigate).await?,
+        // The lease has waited for the handback, and whatever the person left open is no reason to withhold the news.
+        Action::Wait(conditions) if !conditions.is_about_the_page() => return Ok(Done::Outcome(Outcome::Done)),
         Action::Wait(conditions) => {
             let waiting = async {
                 dialog::wake(cx).await;
@@ -54,6 +54,7 @@ async fn on_page(call: &Call<'_>, cx: &Cx<'_>, part: Part<'_>) -> Result<Done, F
             return Ok(Done::Outcome(Outcome::Done));
         }
         Action::Dialog(answer) => {
+            cx.tab.start_afresh();
             dialog::answer(cx, answer).await?;
             aftermath::wait(call, cx, None, true).await?;
             return Ok(Done::Outcome(Outcome::Done));
@@ -63,10 +64,10 @@ async fn on_page(call: &Call<'_>, cx: &Cx<'_>, part: Part<'_>) -> Result<Done, F
         | Action::Inspect(_)
         | Action::Screenshot(_)
         | Action::Pdf(_)) => {
-            return steadily(cx, part, async || read(call, cx, action).await).await;
+            return steadily(cx, part.timeout_ms, async || read(call, cx, action).await).await;
         }
         action => {
-            run::watched(cx, ready(cx, part)).await?;
+            run::watched(cx, ready(cx, part.timeout_ms)).await?;
             // What the page did before this instant is not the step's doing.
             call.with(cx.tab, part, async |cx| act(call, cx, action).await).await?;
             return Ok(Done::Outcome(Outcome::Done));
@@ -76,7 +77,7 @@ async fn on_page(call: &Call<'_>, cx: &Cx<'_>, part: Part<'_>) -> Result<Done, F
 }
 
 /// Waits for a page that is on its way, so that the step meets the page that the caller means.
-async fn ready(cx: &Cx<'_>, part: Part<'_>) -> Result<(), Failure> {
+async fn ready(cx: &Cx<'_>, timeout_ms: Millis) -> Result<(), Failure> {
     let tab = cx.tab;
     dialog::wake(cx).await;
     tab.sees(cx.patience(), || cx.pages.downloads.holding(tab.id).is_none()).await;
@@ -88,19 +89,19 @@ async fn ready(cx: &Cx<'_>, part: Part<'_>) -> Result<(), Failure> {
         None if tab.is_navigating() => "The tab is still waiting for a page. Try again, or navigate elsewhere.".into(),
         None => return Ok(()),
     };
-    Err(Failure::new(Cause::Timeout { op: cx.kind.into(), timeout_ms: part.timeout_ms }, Recovery::Retry, message))
+    Err(Failure::new(Cause::Timeout { op: cx.kind.into(), timeout_ms }, Recovery::Retry, message))
 }
 
 /// Reads a page that has arrived.
 pub async fn steadily<T>(
     cx: &Cx<'_>,
-    part: Part<'_>,
+    timeout_ms: Millis,
     read: impl AsyncFn() -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let mut tries = 1..MAX_READS;
     let reading = async {
         loop {
-            ready(cx, part).await?;
+            ready(cx, timeout_ms).await?;
             let document = cx.tab.document();
             match read().await {
                 Err(failure) if run::is_overtaken(cx.tab, document, &failure) && tries.next().is_some() => {}
@@ -136,8 +137,7 @@ async fn read(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<Done, Fai
 }
 
 async fn act(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<(), Failure> {
-    cx.tab.expecting.take();
-    cx.tab.loading.borrow_mut().failure = None;
+    cx.tab.start_afresh();
     let document = cx.tab.document();
     let acting = async {
         match action {
@@ -148,7 +148,7 @@ async fn act(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<(), Failur
             Action::Scroll(scroll) => Box::pin(input::scroll(cx, scroll)).await,
             Action::Hover(hover) => Box::pin(input::hover(cx, hover)).await,
             Action::Drag(drag) => Box::pin(input::drag(cx, drag)).await,
-            Action::Upload(files) => Box::pin(upload(cx, files)).await,
+            Action::Upload(files) => Box::pin(upload::upload(cx, files)).await,
             other => Err(Failure::invalid(format!("A {} cannot be run here.", other.spec().kind))),
         }
     };
@@ -167,9 +167,9 @@ async fn go(call: &Call<'_>, cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Fai
     // A page that commits before its tab has answered our first commands runs without our scripts, and unheard.
     let patience = if tab.is_inherited { cx.started + WAKE_MS } else { cx.deadline };
     cx.runtime.before(patience, dialog::wake(cx)).await;
-    let was_crashed = tab.life.get() == Life::Crashed;
     let document = tab.document();
-    let blocked = tab.until(|| run::obstacle(tab).filter(|_| !was_crashed || tab.life.get() != Life::Crashed));
+    let is_old_crash = || tab.life.get() == Life::Crashed && tab.document() == document;
+    let blocked = run::blocked(cx, || run::obstacle(tab).filter(|_| !is_old_crash()));
     // `navigate` is polled first, and has dealt with an open dialog by the time `blocked` looks.
     match unless(blocked, navigate::navigate(cx, navigate)).await {
         Ok(outcome) => outcome?,
@@ -178,25 +178,6 @@ async fn go(call: &Call<'_>, cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Fai
     }
     call.note_navigation(tab, navigate.url.as_deref());
     aftermath::wait(call, cx, navigate.wait_until, cx.observe && navigate.wait_until.is_none()).await
-}
-
-async fn upload(cx: &Cx<'_>, upload: &Upload) -> Result<(), Failure> {
-    let mut files = Vec::new();
-    for given @ UploadFile { name, content_type, .. } in upload.files.iter() {
-        let file = match given.source().map_err(Failure::invalid)? {
-            FileSource::Bytes(bytes) => {
-                File { name: String::new(), content_type: String::new(), body: Body::Whole(bytes) }
-            }
-            FileSource::Shelf(file_id) => cx.pages.keeper.unshelve(file_id)?,
-            FileSource::Download(download_id) => downloads::fetch(cx.pages, download_id).await?,
-        };
-        files.push(File {
-            name: name.as_deref().map_or(file.name, Into::into),
-            content_type: content_type.as_deref().map_or(file.content_type, Into::into),
-            body: file.body,
-        });
-    }
-    input::upload(cx, upload.target().map_err(Failure::invalid)?, files).await
 }
 
 async fn manage_tabs(call: &Call<'_>, part: Part<'_>, Tabs { action, url }: &Tabs) -> Result<Outcome, Failure> {

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::input::Clipboard;
 use super::pages::Pages;
-use super::{Arg, Cx, inside, navigate, run, tabs};
+use super::{Arg, Cx, inside, perform, tabs};
 use crate::operation::bounds::{MAX_CHARS, MAX_LINKS, MAX_SCRAPE_BYTES, MAX_URL_CHARS};
 use crate::operation::{
     Failure, LinksResult, MarkdownResult, Output, Read, Recovery, Scrape, ScrapeResult, ScrapedElement, ScrapedSelector,
@@ -15,7 +15,6 @@ use crate::port::Millis;
 
 /// The caller has a deadline of its own, and this only bounds our patience with a page that is loading.
 const READ_MS: Millis = 30_000;
-const MAX_READS: usize = 4;
 
 pub async fn read(pages: &Pages, read: &Read, url: &Url) -> Result<Output, Failure> {
     // Not the selected tab, which may be a popup that the page opened.
@@ -30,18 +29,7 @@ pub async fn read(pages: &Pages, read: &Read, url: &Url) -> Result<Output, Failu
     }
     let clipboard = Clipboard::default();
     let cx = Cx { kind: read.spec().kind, ..Cx::new(pages, &tab, &clipboard, pages.runtime.now() + READ_MS) };
-    let mut tries = 1..MAX_READS;
-    let reading = async {
-        loop {
-            navigate::arrive(&cx, None).await;
-            let document = tab.document();
-            match gather(&cx, read, url.to_string()).await {
-                Err(failure) if run::is_overtaken(&tab, document, &failure) && tries.next().is_some() => {}
-                outcome => return outcome,
-            }
-        }
-    };
-    run::watched(&cx, reading).await
+    perform::steadily(&cx, READ_MS, async || gather(&cx, read, url.to_string()).await).await
 }
 
 async fn gather(cx: &Cx<'_>, read: &Read, url: String) -> Result<Output, Failure> {

@@ -160,8 +160,8 @@ async fn look(call: &Call<'_>, part: Part<'_>) -> Option<String> {
         return None;
     }
     call.enter(&tab).await.ok()?;
-    let changes =
-        call.with(&tab, part, async |cx| perform::steadily(cx, part, async || inside::changes(cx).await).await);
+    let changes = call
+        .with(&tab, part, async |cx| perform::steadily(cx, part.timeout_ms, async || inside::changes(cx).await).await);
     match changes.await {
         Ok(changes) => Some(changes),
         Err(_) if tab.dialog.borrow().is_some() => None,

@@ -179,15 +179,19 @@ pub fn obstacle(tab: &Tab) -> Option<Failure> {
     }
 }
 
+/// Ends with what `obstacle` finds, or with another tab's dialog that has stopped this one.
+pub async fn blocked(cx: &Cx<'_>, obstacle: impl FnMut() -> Option<Failure>) -> Failure {
+    let (Ok(failure) | Err(failure)) = unless(dialog::next_door(cx), cx.tab.until(obstacle)).await;
+    failure
+}
+
 /// Runs `work` for as long as the tab can answer.
 pub fn watched<T>(
     cx: &Cx<'_>,
     work: impl Future<Output = Result<T, Failure>>,
 ) -> impl Future<Output = Result<T, Failure>> {
-    let blocked =
-        async { unless(dialog::next_door(cx), cx.tab.until(|| obstacle(cx.tab))).await.unwrap_or_else(|it| it) };
     // Boxed out here, since an `async fn` would hold `work` twice over.
-    let racing = unless(blocked, work);
+    let racing = unless(blocked(cx, || obstacle(cx.tab)), work);
     async {
         if let Some(failure) = obstacle(cx.tab) {
             return Err(failure);

@@ -35,8 +35,10 @@ pub struct Tab {
     pub(super) traffic: RefCell<Traffic>,
     pub(super) console: RefCell<Console>,
     pub(super) dialog: RefCell<Option<OpenDialog>>,
-    /// Its current document has opened one.
-    pub(super) has_had_dialog: Cell<bool>,
+    /// How many its current document has opened.
+    pub(super) dialogs_opened: Cell<u32>,
+    /// The size of the files that its current document has been given.
+    pub(super) uploaded_bytes: Cell<usize>,
     /// The caller is taking the tab away from its document, whose dialogs no longer matter.
     pub(super) leaving: Cell<bool>,
     /// A popup that has not shown a document of its own.
@@ -106,7 +108,8 @@ impl Tab {
             traffic: RefCell::default(),
             console: RefCell::default(),
             dialog: RefCell::default(),
-            has_had_dialog: Cell::default(),
+            dialogs_opened: Cell::default(),
+            uploaded_bytes: Cell::default(),
             leaving: Cell::default(),
             keeper: pages.keeper.clone(),
             is_blank_popup: Cell::default(),
@@ -179,6 +182,12 @@ impl Tab {
     /// The empty policy frees our world from the page's own, which may forbid reading a `blob:` download.
     pub(super) fn world_params(&self, frame_id: &str) -> Value {
         json!({"frameId": frame_id, "worldName": self.world_name, "contentSecurityPolicy": ""})
+    }
+
+    /// What was asked for or failed before now is not the doing of the step that begins.
+    pub(super) fn start_afresh(&self) {
+        self.expecting.take();
+        self.loading.borrow_mut().failure = None;
     }
 
     /// Those in flight.

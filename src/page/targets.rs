@@ -32,6 +32,10 @@ pub struct Attached {
 }
 
 impl Attached {
+    pub fn has_frames_of(&self, tab: &Tab) -> bool {
+        self.root.is_some() && self.tab.as_ref().is_some_and(|own| own.id == tab.id)
+    }
+
     pub fn is_root(&self, frame_id: &str) -> bool {
         self.root.as_deref() == Some(frame_id)
     }
@@ -122,8 +126,7 @@ pub fn attached(pages: &Pages, event: &Event<'_>, parent: Option<&Attached>) -> 
 
     // A dedicated worker's requests are intercepted with its page's.
     if target.r#type != "worker" {
-        let is_inherited = attached.tab.as_ref().map_or(pages.is_resuming(), |tab| tab.is_inherited);
-        guard::intercept(pages, &session, has_frames, is_inherited);
+        guard::intercept(pages, &attached);
     }
     if let Some(tab) = &attached.tab {
         // The log needs no bodies, so Chromium need neither keep nor send them.
@@ -139,7 +142,10 @@ pub fn attached(pages: &Pages, event: &Event<'_>, parent: Option<&Attached>) -> 
         session.tell("Runtime.enable", json!({}));
     }
     session.tell("Target.setAutoAttach", auto_attach(&["iframe", "worker"]));
-    if has_frames {
+    if let Some(tab) = attached.tab.as_ref().filter(|_| has_frames) {
+        if tab.is_inherited {
+            session.tell("Page.createIsolatedWorld", tab.world_params(&target.target_id));
+        }
         read_frames(pages, &attached);
     }
     session.tell("Runtime.runIfWaitingForDebugger", json!({}));
@@ -216,6 +222,7 @@ fn prepare_frames(pages: &Pages, tab: &Tab, session: &Session, target: &TargetIn
     // A tab that we opened is blank until it navigates, and a look at it installs the script on demand.
     let at_once = tab.is_inherited || tab.is_blank_popup.get() || target.opener_id.is_some() || *session != tab.session;
     let add_script = |params| session.tell("Page.addScriptToEvaluateOnNewDocument", params);
+
     add_script(json!({"source": world::script(), "worldName": pages.world_name, "runImmediately": at_once}));
     add_script(json!({"source": inside::probe(), "runImmediately": at_once}));
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{clipped, inside};
+use super::inside;
 use crate::cdp::{Error, Session};
 
 const HANDLES: &str = "oyster";
@@ -142,7 +142,7 @@ impl<T> Evaluated<T> {
     fn into_result(self) -> Result<Remote<T>, Error> {
         let Some(Thrown { exception }) = self.exception_details else { return Ok(self.result) };
         let description = exception.and_then(|exception| exception.description).unwrap_or_default();
-        Err(Error::Threw { message: clipped(description.lines().next().unwrap_or_default(), 200) })
+        Err(Error::Threw { message: Error::brief(&description) })
     }
 }
 

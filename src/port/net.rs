@@ -41,6 +41,6 @@ pub struct Socket {
 
 pub enum Frame {
     Text(String),
-    /// The first characters of a message over [`MAX_FRAME_BYTES`]: enough to tell whom it was for.
+    /// The two ends of a message over [`MAX_FRAME_BYTES`], joined: enough to tell whom it was for.
     TooLarge(String),
 }

@@ -45,6 +45,9 @@ pub struct Site {
     pub local_storage: Vec<Item>,
     #[serde(default, rename = "indexedDB")]
     pub indexed_db: Vec<Database>,
+    /// In a capture, the names of the items and databases that are there but could not be saved.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 //! Two may still set the same thing: one signs in, say, while the other is given a guest's cookie of that name. Then
 //! the lease that is likelier to have signed in prevails.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -12,6 +12,9 @@ use sha2::{Digest, Sha256};
 use super::{Cookie, Database, Item, Logins, Site};
 use crate::operation::bounds::MAX_PROFILE_BYTES;
 use crate::port::Millis;
+
+const ITEM: &str = "item";
+const DATABASE: &str = "database";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Profile(BTreeMap<String, (Part, Weight)>);
@@ -70,7 +73,7 @@ fn digest(value: &impl Serialize) -> String {
 
 impl Part {
     fn all(Logins { cookies, origins }: Logins) -> BTreeMap<String, Self> {
-        let stored = origins.into_iter().flat_map(|Site { origin, local_storage, indexed_db }| {
+        let stored = origins.into_iter().flat_map(|Site { origin, local_storage, indexed_db, .. }| {
             let items: Vec<_> = local_storage.into_iter().map(|item| Self::Item(origin.clone(), item)).collect();
             items
                 .into_iter()
@@ -82,8 +85,8 @@ impl Part {
     fn key(&self) -> String {
         digest(&match self {
             Self::Cookie(cookie) => json!(["cookie", cookie.domain, cookie.path, cookie.name, cookie.partition_key]),
-            Self::Item(origin, item) => json!(["item", origin, item.name]),
-            Self::Database(origin, database) => json!(["database", origin, database.name]),
+            Self::Item(origin, item) => json!([ITEM, origin, item.name]),
+            Self::Database(origin, database) => json!([DATABASE, origin, database.name]),
         })
     }
 
@@ -142,9 +145,15 @@ impl Seen {
     /// Takes in a capture, and gives what it shows to have changed. A site that it leaves out is taken as unchanged.
     pub fn update(&mut self, capture: Logins, weight: Weight) -> Option<Changes> {
         let read: Vec<_> = capture.origins.iter().map(|site| site.origin.clone()).collect();
+        let skipped = capture.origins.iter().flat_map(|site| site.skipped.iter().map(|name| (&site.origin, name)));
+        let spared: BTreeSet<_> = skipped
+            .flat_map(|(origin, name)| [ITEM, DATABASE].map(|kind| digest(&json!([kind, origin, name]))))
+            .collect();
         let mut now = Part::all(capture);
         let is_gone = |key: &String, mark: &mut Mark| {
-            !now.contains_key(key) && mark.origin.as_ref().is_none_or(|origin| read.contains(origin))
+            !now.contains_key(key)
+                && !spared.contains(key)
+                && mark.origin.as_ref().is_none_or(|origin| read.contains(origin))
         };
         let gone = self.0.extract_if(.., is_gone).map(|(key, mark)| (key, Change { from: Some(mark.value), to: None }));
         let mut parts: BTreeMap<_, _> = gone.collect();

@@ -78,9 +78,12 @@ test('when asked, leaving a page that objects is up to the caller', async () => 
   assert.match((await lease.call({ kind: 'dialog', accept: true, observe: true })).changes, /Elsewhere/);
 });
 
-for (const dialogs of ['ask', 'auto']) {
+for (const [dialogs, trap] of [
+  ['ask', `for (;;) alert('Again')`],
+  ['auto', `setInterval(alert, 0, 'Again')`],
+]) {
   test(`a navigation gets away from endless alerts (${dialogs})`, async () => {
-    await using lease = await open(`<button onclick="for (;;) alert('Again')">Trap</button>`, { dialogs });
+    await using lease = await open(`<button onclick="${trap}">Trap</button>`, { dialogs });
     await lease.send({ kind: 'click', selector: 'button', timeoutMs: 2000 });
     assert.match((await lease.call({ kind: 'navigate', url: site.page('Free'), observe: true })).changes, /Free/);
   });

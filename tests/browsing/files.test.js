@@ -42,12 +42,12 @@ for (const provider of PROVIDERS) {
       const latin = Buffer.from('mar\xe9e', 'latin1');
       const zipped = { 'content-type': 'text/csv', 'content-encoding': 'gzip' };
       const save = (href) =>
-        `const a = document.createElement('a'); a.href = ${href}; a.download = 'made.txt'; a.click(); URL.revokeObjectURL(a.href)`;
+        `const a = document.createElement('a'); a.href = ${href}; a.download = 'made.txt'; a.click(); window.URL.revokeObjectURL(a.href)`;
       await using lease = await open(`<meta http-equiv="content-security-policy" content="connect-src 'none'">
         <a id="link" download="named.txt" href="${site.page('Linked')}">Link</a>
         <a id="tab" target="_blank" href="${site.route('/table.csv', serving(gzipSync(latin), zipped))}">Tab</a>
         <form method="post" action="${site.page(serving('Posted', attachment('posted.txt')))}"><button id="form">Form</button></form>
-        <button id="blob" onclick="${save(`URL.createObjectURL(new Blob([Uint8Array.of(${[...latin]})], {type: 'text/plain'}))`)}">Blob</button>
+        <button id="blob" onclick="${save(`window.URL.createObjectURL(new Blob([Uint8Array.of(${[...latin]})], {type: 'text/plain'}))`)}">Blob</button>
         <button id="data" onclick="${save(`'data:text/plain,' + 'a'.repeat(3e6)`)}">Data</button>`);
       for (const [id, name, body] of [
         ['link', 'named.txt', 'Linked'],
@@ -60,6 +60,7 @@ for (const provider of PROVIDERS) {
         assert.deepEqual([id, told, digest(bytes)], [id, name, digest(body)]);
       }
       assert.equal((await tabsOf(lease)).length, 1);
+      assert.equal((await lease.call({ kind: 'download' })).downloads.length, 5);
     });
 
     test('a download that is cut short fails, and one that is slow is told of and then awaited', async () => {
@@ -78,6 +79,47 @@ for (const provider of PROVIDERS) {
       responses[1].end(Buffer.alloc(2000));
       await second;
       assert.equal((await lease.call({ kind: 'download', downloadId: 'd2' })).length, 4000);
+    });
+
+    test('a download that its page gives up fails, and one that never ends does not keep the tab', async () => {
+      const endless = site.page((_, response) =>
+        response.writeHead(200, attachment('endless.bin')).write(Buffer.alloc(2000)),
+      );
+      await using lease =
+        await open(`<button id="add" onclick="this.after(Object.assign(document.createElement('iframe'), {src: '${endless}'}))">Add</button>
+        <button id="remove" onclick="document.querySelector('iframe').remove()">Remove</button>`);
+      await click(lease, '#add');
+      await until(async () => (await lease.call({ kind: 'download' })).downloads.length);
+      await click(lease, '#remove');
+      assert.match((await lease.fails({ kind: 'download', downloadId: 'd1' })).message, /went elsewhere/);
+      await lease.call({ kind: 'navigate', url: endless });
+      assert.match(
+        (await lease.call({ kind: 'navigate', url: site.page('Free'), observe: true, timeoutMs: 12_000 })).changes,
+        /Free/,
+      );
+      assert.equal((await lease.fails({ kind: 'download', downloadId: 'd2' })).reason, 'download_failed');
+    });
+
+    test("a form is sent whole, though its files are too large to pass in one of the browser's messages", async () => {
+      const sizes = [];
+      const action = site.page((_, response, body) => response.end(`Got ${sizes.push(body.length)}`));
+      const agent = stack.agent();
+      const url = site.page(
+        `<form method="post" enctype="multipart/form-data" action="${action}"><input type="file" name="f"><button>Send</button></form>`,
+      );
+      await using lease = await agent.open(null);
+      // Zeros swell most in JSON. Only the box has no need to hold a request.
+      for (const size of provider === 'onbox' ? [3e6, 8e6] : [3e6]) {
+        await lease.call({ kind: 'navigate', url });
+        const { json } = await agent.request(
+          'POST',
+          `/v1/leases/${lease.leaseId}/files?name=zeros`,
+          Buffer.alloc(size),
+        );
+        await lease.call({ kind: 'upload', selector: 'input', files: [{ fileId: json.fileId }], timeoutMs: 90_000 });
+        assert.match((await click(lease, 'button', { timeoutMs: 90_000 })).changes, /Got/);
+        assert.ok(sizes.at(-1) > size);
+      }
     });
 
     test('an upload takes bytes, a stored file or a download, and never a path', async () => {

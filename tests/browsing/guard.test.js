@@ -72,10 +72,10 @@ for (const provider of ['onbox', 'bare', 'binding', 'browser-run']) {
     test('a link opened in the background is guarded too', async () => {
       await using lease = await stack.agent().open(site.page(`<a href="${canary.origin}/background">Away</a>`));
       await click(lease, 'a', { modifiers: ['Control'] });
- await until(async () => (await tabsOf(lease)).length === 1);
- const reached = canary.requests.splice(0);
- // A shared Chromium has no way to hold this one request, so there the tab is only closed unread.
- if (provider !== 'bare') assert.deepEqual(reached, []);
+      await until(async () => (await tabsOf(lease)).length === 1);
+      const reached = canary.requests.splice(0);
+      // A shared Chromium has no way to hold this one request, so there the tab is only closed unread.
+      if (provider !== 'bare') assert.deepEqual(reached, []);
     });
 
     test("a lease sees nothing of another's tabs or requests", async () => {

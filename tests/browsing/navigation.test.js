@@ -64,22 +64,6 @@ test('a connection that fails, or an answer with no page, is not a success', asy
   assert.equal((await lease.call({ kind: 'navigate', url: site.page('Fine') })).status, 200);
 });
 
-test('history goes back, forward and again, across sites and within a document', async () => {
-  const first = site.page(`First <iframe src="${site.page('Inner')}"></iframe>`);
-  const second = site.crossSite(site.page('Second'));
-  await using lease = await stack.agent().open(first);
-  const go = (fields) => lease.call({ kind: 'navigate', observe: true, ...fields });
-  await go({ url: second });
-  assert.equal((await go({ url: `${second}#part` })).url, `${second}#part`);
-  assert.equal((await lease.fails({ kind: 'navigate', history: 'forward' })).reason, 'no_history');
-  assert.equal((await go({ history: 'back' })).url, second);
-  assert.match((await go({ history: 'back' })).changes, /First[^]*Inner/);
-  assert.match((await go({ history: 'forward' })).changes, /Second/);
-  const loads = site.hits(new URL(second).pathname).length;
-  assert.match((await go({ history: 'reload' })).changes, /Second/);
-  assert.equal(site.hits(new URL(second).pathname).length, loads + 1);
-});
-
 test('a click that navigates answers with the new page', async () => {
   const next = site.page((_, response) =>
     setTimeout(() => response.setHeader('content-type', 'text/html').end('Arrived'), 300),

@@ -72,12 +72,13 @@ impl Runner {
 
     pub async fn capture(&self) -> Event {
         let (number, driver) = (self.lease().saving.asked, self.driver.borrow().clone());
-        let captured = match driver {
+        let captured = match &driver {
             Some(driver) => self.context.runtime().within(CAPTURE_MS, driver.capture()).await.and_then(Result::ok),
             None => None,
         };
-        if captured.and_then(|logins| self.note_changes(logins)).is_none() {
-            self.log("profile_not_saved");
+        match captured.and_then(|logins| self.note_changes(logins)).and(driver) {
+            Some(driver) => driver.confirm_capture(),
+            None => self.log("profile_not_saved"),
         }
         Event::Captured(number)
     }

@@ -116,7 +116,7 @@ impl Runner {
         if !chores.iter().any(|chore| matches!(chore, Chore::Watch | Chore::Capture | Chore::TearDown)) {
             self.driver.take();
         }
-        let is_with_person = self.lease().custody != Custody::Agent || self.traffic.member_steps.get() > 0;
+        let is_with_person = self.is_with_person();
         self.driver.borrow().iter().for_each(|driver| driver.hush(is_with_person));
         self.chores.keep(chores, self.context.runtime(), |chore| {
             let this = self.clone();
@@ -127,6 +127,10 @@ impl Runner {
             })
         });
         self.changed.notify();
+    }
+
+    pub fn is_with_person(&self) -> bool {
+        self.lease().custody != Custody::Agent || self.traffic.member_steps.get() > 0
     }
 
     fn store(&self) {

@@ -71,14 +71,19 @@ pub struct Wait {
     pub handback: Option<bool>,
 }
 
+impl Wait {
+    pub fn is_about_the_page(&self) -> bool {
+        let Self { text, text_gone, selector, url, network_idle, handback: _ } = self;
+        text.is_some() || text_gone.is_some() || selector.is_some() || url.is_some() || *network_idle == Some(true)
+    }
+}
+
 impl Kind for Wait {
     const SPEC: Spec = Spec::new("wait", Effect::Reads).agent_defaults(OBSERVE);
     type Result = Ack;
 
     fn check(&self) -> Result<(), String> {
-        let Self { text, text_gone, selector, url, network_idle, handback } = self;
-        let given = [text.is_some(), text_gone.is_some(), selector.is_some(), url.is_some()];
-        if given.contains(&true) || [network_idle, handback].contains(&&Some(true)) {
+        if self.is_about_the_page() || self.handback == Some(true) {
             Ok(())
         } else {
             Err("give `text`, `textGone`, `selector`, `url`, `networkIdle` or `handback`".into())

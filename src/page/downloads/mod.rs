@@ -4,13 +4,14 @@ mod kind;
 mod receive;
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 
 pub use receive::{asked_for, began_in_browser, take_response};
 use serde::{Deserialize, Serialize};
 
 use super::pages::Pages;
 use super::roster::TabId;
-use super::{Shelved, Tab};
+use super::{Shelved, Tab, clipped};
 use crate::operation::action::{DownloadState, DownloadSummary, DownloadsResult, PageEvent};
 use crate::operation::{Failure, File, Obstacle, Recovery};
 use crate::vault::Mask;
@@ -19,6 +20,7 @@ use crate::vault::Mask;
 pub const BINDING: &str = "oysterExpectDownload";
 const MAX_DOWNLOADS: usize = 100;
 const MAX_AT_ONCE: usize = 8;
+const MAX_KEY_CHARS: usize = 2_000;
 
 type Outcome = Result<Shelved, Failure>;
 
@@ -56,44 +58,69 @@ impl Received {
     }
 }
 
-pub struct Downloads(RefCell<Vec<Received>>);
+pub struct Downloads {
+    records: RefCell<Vec<Received>>,
+    /// The URLs of `download` links whose responses we took. Chromium still announces each, once we cancel it.
+    claimed: RefCell<VecDeque<String>>,
+}
 
 impl Downloads {
     pub fn resume(mut records: Vec<Received>) -> Self {
         for record in records.iter_mut().filter(|record| record.is_in_progress()) {
             record.failure = Some("The connection to the browser was lost.".into());
         }
-        Self(RefCell::new(records))
+        Self { records: RefCell::new(records), claimed: RefCell::default() }
     }
 
     pub fn records(&self) -> Vec<Received> {
-        self.0.borrow().clone()
+        self.records.borrow().clone()
     }
 
     pub fn count(&self) -> usize {
-        self.0.borrow().len()
+        self.records.borrow().len()
     }
 
     /// Whether the tab has begun one since there were `count`.
     pub fn began_since(&self, count: usize, tab: TabId) -> bool {
-        self.0.borrow().iter().skip(count).any(|record| record.tab == Some(tab))
+        self.records.borrow().iter().skip(count).any(|record| record.tab == Some(tab))
     }
 
     pub fn all_ended_since(&self, count: usize) -> bool {
-        !self.0.borrow().iter().skip(count).any(Received::is_in_progress)
+        !self.records.borrow().iter().skip(count).any(Received::is_in_progress)
     }
 
     /// The id of the download that keeps a tab from answering.
     pub fn holding(&self, tab: TabId) -> Option<String> {
-        self.0.borrow().iter().position(|record| record.holds_tab && record.tab == Some(tab)).map(id_of)
+        self.records.borrow().iter().position(|record| record.holds_tab && record.tab == Some(tab)).map(id_of)
+    }
+
+    /// The tab has gone elsewhere, which ends any download that held it.
+    pub fn let_go(&self, tab: TabId) {
+        self.records
+            .borrow_mut()
+            .iter_mut()
+            .filter(|record| record.tab == Some(tab))
+            .for_each(|record| record.holds_tab = false);
     }
 
     pub fn summary(&self, index: usize, mask: &Mask) -> Option<DownloadSummary> {
-        self.0.borrow().get(index).map(|record| record.summary(index, mask))
+        self.records.borrow().get(index).map(|record| record.summary(index, mask))
     }
 
     pub fn list(&self, mask: &Mask) -> DownloadsResult {
         DownloadsResult { downloads: (0..self.count()).filter_map(|index| self.summary(index, mask)).collect() }
+    }
+
+    fn claim(&self, url: &str) {
+        let mut claimed = self.claimed.borrow_mut();
+        claimed.truncate(MAX_DOWNLOADS);
+        claimed.push_front(key_of(url));
+    }
+
+    fn was_claimed(&self, url: &str) -> bool {
+        let mut claimed = self.claimed.borrow_mut();
+        let key = key_of(url);
+        claimed.iter().position(|claim| *claim == key).and_then(|index| claimed.remove(index)).is_some()
     }
 
     /// Gives the new download's index, or `None` if it is past a bound.
@@ -104,8 +131,8 @@ impl Downloads {
             pages.news.tell(tab.id, PageEvent::NavigationFailed { message });
             return None;
         }
-        let has_room = self.0.borrow().iter().filter(|record| record.is_in_progress()).count() < MAX_AT_ONCE;
-        self.0.borrow_mut().push(Received {
+        let has_room = self.records.borrow().iter().filter(|record| record.is_in_progress()).count() < MAX_AT_ONCE;
+        self.records.borrow_mut().push(Received {
             name: name.into(),
             failure: (!has_room).then(|| format!("{MAX_AT_ONCE} others were in progress.")),
             tab: Some(tab.id),
@@ -118,7 +145,7 @@ impl Downloads {
     }
 
     fn end(&self, pages: &Pages, index: usize, outcome: Outcome) {
-        if let Some(record) = self.0.borrow_mut().get_mut(index) {
+        if let Some(record) = self.records.borrow_mut().get_mut(index) {
             record.holds_tab = false;
             match outcome {
                 Ok(shelved) => record.shelved = Some(shelved),
@@ -137,13 +164,17 @@ pub async fn fetch(pages: &Pages, download_id: &str) -> Result<File, Failure> {
         let message = format!("There is no download {download_id:?}. List them with `download`.");
         return Err(Failure::action_failed(Obstacle::NotFound, Recovery::Observe, message));
     };
-    let ended = || pages.downloads.0.borrow().get(index).filter(|record| !record.is_in_progress()).cloned();
+    let ended = || pages.downloads.records.borrow().get(index).filter(|record| !record.is_in_progress()).cloned();
     match pages.changed.until(ended).await {
         Received { shelved: Some(shelved), name, .. } => {
             Ok(File { name: pages.keeper.mask().apply(&name).into(), ..pages.keeper.unshelve(&shelved.file_id)? })
         }
         Received { failure, .. } => Err(failed(&format!("The download failed. {}", failure.unwrap_or_default()))),
     }
+}
+
+fn key_of(url: &str) -> String {
+    clipped(url.split('#').next().unwrap_or_default(), MAX_KEY_CHARS)
 }
 
 fn id_of(index: usize) -> String {

@@ -1,10 +1,11 @@
 //! Getting a download's bytes over CDP alone, so that it works on a remote browser and touches no disk there.
 
 use std::cell::Cell;
+use std::future::ready;
 use std::rc::Rc;
 
 use futures::stream::{self, LocalBoxStream};
-use futures::{StreamExt, TryStreamExt};
+use futures::{FutureExt, StreamExt, TryStreamExt};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -18,7 +19,7 @@ use crate::page::pages::Pages;
 use crate::page::tab::Expected;
 
 use crate::page::{Arg, Tab, shown, tabs};
-use crate::port::{Millis, Runtime, unless};
+use crate::port::{Millis, Runtime};
 
 const STALL_MS: Millis = 60_000;
 
@@ -49,6 +50,9 @@ pub fn take_response(pages: &Pages, tab: Rc<Tab>, session: &Session, paused: &Pa
     if !is_link && !kind::is_saved(disposition, content_type.as_deref(), holds_tab) {
         return false;
     }
+    if is_link {
+        pages.downloads.claim(&paused.request.url);
+    }
     let name = kind::name(&pages.keeper.mask(), disposition, &take_expected_name(&tab), &paused.request.url);
     let Some(index) = pages.downloads.begin(pages, &tab, &name, holds_tab) else {
         guard::fail(session, paused, "Aborted");
@@ -59,24 +63,34 @@ pub fn take_response(pages: &Pages, tab: Rc<Tab>, session: &Session, paused: &Pa
     let length = length.and_then(|length| length.trim().parse().ok());
     let (session, request_id, network_id) = (session.clone(), paused.request_id.clone(), paused.network_id.clone());
     let network_id = network_id.unwrap_or_default();
-    let was_pending = tab.loading.borrow().is_pending(&network_id);
 
     pages.spawn(async move |pages| {
         #[derive(Deserialize)]
         struct Taken {
             stream: String,
         }
-        let receiving = async {
-            let Taken { stream } =
-                session.send("Fetch.takeResponseBodyAsStream", json!({"requestId": request_id})).await?;
-            let pieces = crate::page::stream::pieces(session.clone(), stream);
-            shelve(pages, name, content_type, whole(pieces, length, pages.runtime.clone())).await
+        let taken = session.send("Fetch.takeResponseBodyAsStream", json!({"requestId": request_id}));
+        let cancel = {
+            let session = session.clone();
+            async move {
+                session.call("Fetch.failRequest", json!({"requestId": request_id, "errorReason": "Aborted"})).await
+            }
         };
-        // The stream of a cancelled navigation ends as if it were complete.
-        let cancelled = tab.until(|| (was_pending && !tab.loading.borrow().is_pending(&network_id)).then_some(()));
-        let outcome = unless(cancelled, receiving).await.unwrap_or_else(|()| Err(failed("The page went elsewhere.")));
+        let cancel = cancel.map(|reply| reply.is_ok()).boxed_local().shared();
+        let receiving = async {
+            let Taken { stream } = taken.await?;
+            // The stream of a request that its page gave up ends as if it were complete, but cannot then be cancelled.
+            let check = stream::once(cancel.clone()).filter(|was_held| ready(!was_held));
+            let pieces = crate::page::stream::pieces(session, stream)
+                .chain(check.map(|_| Err(failed("The page went elsewhere."))));
+            shelve(pages, name, content_type, whole(pieces.boxed_local(), length, pages.runtime.clone())).await
+        };
+        let outcome = receiving.await;
         tab.traffic.borrow_mut().end(&network_id, None, pages.runtime.now());
-        let _ = session.call("Fetch.failRequest", json!({"requestId": request_id, "errorReason": "Aborted"})).await;
+        cancel.await;
+        if tab.loading.borrow().is_pending(&network_id) {
+            tab.loading.borrow_mut().cancelled();
+        }
         if tab.is_blank_popup.get() {
             tabs::discard(pages, &tab);
         }
@@ -96,6 +110,9 @@ pub fn began_in_browser(pages: &Pages, event: &Event<'_>) -> Option<()> {
     }
     let Began { frame_id, mut url, suggested_filename } = event.params()?;
     let tab = pages.tab_with_frame(&frame_id)?;
+    if pages.downloads.was_claimed(&url) {
+        return None;
+    }
     take_expected_name(&tab);
     let name = kind::name(&pages.keeper.mask(), None, &suggested_filename, "");
     let index = pages.downloads.begin(pages, &tab, &name, false)?;
@@ -106,7 +123,7 @@ pub fn began_in_browser(pages: &Pages, event: &Event<'_>) -> Option<()> {
     pages.spawn(async move |pages| {
         let outcome = match is_repeatable {
             true => from_page(pages, &tab, &frame_id, url, name).await,
-            false => Err(failed("It answered a form in a way that cannot be captured.")),
+            false => Err(failed("It answered a form with large files, or came by a route that cannot be captured.")),
         };
         if tab.is_blank_popup.get() {
             tabs::discard(pages, &tab);

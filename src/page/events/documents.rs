@@ -128,7 +128,8 @@ fn committed(pages: &Pages, tab: &Tab, from: &Attached, event: &Event<'_>) -> Op
     }
     if frame.id == tab.target_id {
         tab.console.borrow_mut().close_the_past();
-        tab.has_had_dialog.set(false);
+        tab.dialogs_opened.set(0);
+        guard::weigh_uploads(pages, tab, 0);
         if let Some(popup) = from.tab.clone().filter(|tab| tab.is_blank_popup.get()) {
             guard::vet_popup(pages, popup);
         }

@@ -73,6 +73,7 @@ fn in_tab(pages: &Pages, tab: &Tab, from: &Attached, event: &Event<'_>) -> Optio
             tab.tree.borrow_mut().remove_session(&from.session);
             if from.session == tab.session {
                 tab.life.set(Life::Crashed);
+                tab.loading.borrow_mut().cancelled();
                 tab.dialog.take();
             }
         }

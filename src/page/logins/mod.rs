@@ -13,7 +13,7 @@ use crate::operation::{Failure, Recovery};
 use crate::port::Millis;
 use crate::vault::{Logins, Site};
 
-/// Of the sites shown since the last capture, only the latest are read.
+/// Of the sites shown since the last capture, only the latest are read, and those that fill a tab.
 const MAX_SITES: usize = 50;
 const MAX_ORIGIN_BYTES: usize = 300;
 /// A capture gives what it has by then, so that slow sites cannot cost the cookies.
@@ -43,25 +43,30 @@ pub async fn capture(pages: &Pages) -> Result<Logins, Failure> {
     let cookies = cookies::get(pages).await?;
     let mut origins = Vec::new();
     let unsaved = pages.unsaved_sites.borrow().clone().unwrap_or_default();
-    if unsaved.is_empty() {
-        return Ok(Logins { cookies, origins });
+    pages.captured_sites.take();
+    if !unsaved.is_empty() {
+        pages.runtime.within(CAPTURE_MS, read_sites(pages, &unsaved, &mut origins)).await;
     }
-    // One that is open now can still change after it has been read.
-    let was_open = open_sites(pages);
-    pages.runtime.within(CAPTURE_MS, read_sites(pages, &unsaved, &mut origins)).await;
-    let is_open = open_sites(pages);
-    let is_saved = |origin: &String| {
-        origins.iter().any(|site| site.origin == *origin) && !was_open.contains(origin) && !is_open.contains(origin)
-    };
-    pages.unsaved_sites.borrow_mut().iter_mut().for_each(|unsaved| unsaved.retain(|origin| !is_saved(origin)));
-    pages.remember();
+    pages.captured_sites.borrow_mut().retain(|origin| origins.iter().any(|site| site.origin == *origin));
     Ok(Logins { cookies, origins })
+}
+
+/// The last capture is safe, so the sites in it that cannot have changed since need not be read again.
+pub fn confirm_capture(pages: &Pages) {
+    let captured = pages.captured_sites.take();
+    pages.unsaved_sites.borrow_mut().iter_mut().for_each(|unsaved| unsaved.retain(|origin| !captured.contains(origin)));
+    pages.remember();
 }
 
 async fn read_sites(pages: &Pages, origins: &[String], sites: &mut Vec<Site>) -> Option<()> {
     let backstage = Backstage::open(pages).await.ok()?;
     let mut room = 2 * MAX_PROFILE_BYTES;
     for origin in origins {
+        // To the back, so that slow or large sites cannot keep the rest from every capture.
+        pages.unsaved_sites.borrow_mut().as_mut()?.sort_by_key(|unsaved| unsaved == origin);
+        if !open_sites(pages).contains(origin) {
+            pages.captured_sites.borrow_mut().push(origin.clone());
+        }
         let reading = backstage.run::<Site>(origin, "read", json!(MAX_PROFILE_BYTES / 2));
         let Some(Ok(site)) = pages.runtime.within(SITE_MS, reading).await else { continue };
         room = room.checked_sub(serde_json::to_vec(&site).ok()?.len())?;
@@ -73,9 +78,15 @@ async fn read_sites(pages: &Pages, origins: &[String], sites: &mut Vec<Site>) ->
 /// Notes that a site has run, and so may have written to its storage. A lease with no profile keeps no such list.
 pub fn visited(pages: &Pages, url: &str) {
     let Some(origin) = origin_of(url) else { return };
-    if let Some(unsaved) = pages.unsaved_sites.borrow_mut().as_mut().filter(|unsaved| !unsaved.contains(&origin)) {
-        unsaved.truncate(MAX_SITES - 1);
+    pages.captured_sites.borrow_mut().retain(|captured| *captured != origin);
+    if let Some(unsaved) = pages.unsaved_sites.borrow_mut().as_mut() {
+        unsaved.retain(|known| *known != origin);
         unsaved.insert(0, origin);
+        if unsaved.len() > MAX_SITES {
+            let shown: Vec<_> = pages.tabs.borrow().values().filter_map(|tab| origin_of(&tab.url())).collect();
+            unsaved.sort_by_key(|origin| !shown.contains(origin));
+            unsaved.truncate(MAX_SITES);
+        }
     }
     pages.remember();
 }

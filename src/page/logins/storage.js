@@ -44,8 +44,13 @@ async function readSite(room) {
   const items = names.map((name) => ({ name, value: localStorage.getItem(name) ?? '' }));
   // Half a surrogate pair would come back as another character.
   const kept = fitting(items.filter(({ name, value }) => name.isWellFormed() && value.isWellFormed()));
-  const databases = await Array.fromAsync(await indexedDB.databases(), ({ name = '' }) => readDatabase(name));
-  return { localStorage: kept, indexedDB: fitting(databases.filter((database) => database !== null)) };
+  const found = (await indexedDB.databases()).map(({ name = '' }) => name);
+  const databases = fitting((await Array.fromAsync(found, readDatabase)).filter((database) => database !== null));
+  /** @type {(names: string[], parts: { name: string }[]) => string[]} */
+  const missing = (names, parts) => [...new Set(names).difference(new Set(parts.map(({ name }) => name)))];
+  // Named, so that their saved copies are not taken to have been deleted.
+  const skipped = [...missing(names, kept), ...missing(found, databases)];
+  return { localStorage: kept, indexedDB: databases, skipped };
 }
 
 /**

@@ -6,7 +6,7 @@ use wasm_bindgen::prelude::*;
 use super::js::{Listener, object, property};
 use crate::port::{Frame, MAX_FRAME_BYTES, Socket};
 
-const HEAD_UNITS: u32 = 256;
+const END_UNITS: u32 = 64 << 10;
 
 #[wasm_bindgen]
 extern "C" {
@@ -61,7 +61,8 @@ pub fn accept(socket: JsValue) -> Result<Socket, JsValue> {
 /// The length is checked before the text is copied in.
 fn frame(text: &JsString) -> Frame {
     if text.length() as usize > MAX_FRAME_BYTES {
-        Frame::TooLarge(text.slice(0, HEAD_UNITS).into())
+        let ends = [text.slice(0, END_UNITS), text.slice(text.length() - END_UNITS, text.length())];
+        Frame::TooLarge(ends.map(String::from).concat())
     } else {
         Frame::Text(text.into())
     }

@@ -156,6 +156,8 @@ impl Driver for Pages {
         Ok(())
     }
 
+    fn confirm_capture(&self) {}
+
     async fn capture(&self) -> Result<Logins, Failure> {
         self.while_connected(self.command()).await?;
         let names = self.browser.cookies.borrow().clone();
