@@ -39,7 +39,7 @@ impl Attempt {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Kept {
-    Report(Report),
+    Report(Box<Report>),
     File(String),
 }
 
@@ -96,7 +96,7 @@ impl Runner {
             // Nothing ran, so the key is still unused.
             Err(failure) if !started.get() => return Err(failure),
             Err(failure) => Err(failure),
-            Ok(Yield::Report(report)) => Ok(Kept::Report(report)),
+            Ok(Yield::Report(report)) => Ok(Kept::Report(report.into())),
             Ok(Yield::File(file)) => self.shelve(file).await.map(|shelved| Kept::File(shelved.file_id)),
         };
         if result.as_ref().is_err_and(Failure::retryable) {
@@ -117,7 +117,7 @@ impl Runner {
 
     fn give(&self, kept: Kept) -> Result<Yield, Failure> {
         match kept {
-            Kept::Report(report) => Ok(Yield::Report(report)),
+            Kept::Report(report) => Ok(Yield::Report(*report)),
             Kept::File(file_id) => self.unshelve(&file_id).map(Yield::File),
         }
     }

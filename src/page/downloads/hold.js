@@ -18,7 +18,8 @@
         held.push({ url: destination.url, blob: load(destination.url) });
         if (held.length > MAX_HELD) held.shift();
       }
-      if (downloadRequest !== null) Reflect.get(globalThis, 'oysterExpectDownload')?.(downloadRequest.slice(0, 100_000));
+      if (downloadRequest !== null)
+        Reflect.get(globalThis, 'oysterExpectDownload')?.(downloadRequest.slice(0, 100_000));
     });
   }
 
