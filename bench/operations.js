@@ -17,7 +17,7 @@ const CONTROLS = `<input style="position: fixed; inset: 0 auto auto 0; width: 20
 
 const { values } = parseArgs({ options: { rounds: { type: 'string', default: '300' } } });
 const quickRounds = Number(values.rounds);
-const slowRounds = Math.ceil(quickRounds / 20);
+const slowRounds = Math.ceil(quickRounds / 40);
 
 await using stack = await startStack({ env: { OYSTER_CALLS_PER_SECOND: 100_000 } });
 const chromium = await startChromium();

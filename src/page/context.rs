@@ -21,6 +21,8 @@ pub struct Cx<'a> {
     pub observe: bool,
     /// A person is driving, and no secret is kept from them.
     pub by_member: bool,
+    /// Whether the step waits for the work that it starts. A basic call does not.
+    pub settles: bool,
     pub(super) has_acted: Cell<bool>,
 }
 
@@ -38,6 +40,7 @@ impl<'a> Cx<'a> {
             generation: pages.generation.get(),
             observe: false,
             by_member: pages.is_hushed.get(),
+            settles: true,
             has_acted: Cell::default(),
         }
     }

@@ -147,6 +147,7 @@ impl Call<'_> {
             timeout_given: part.step.options.timeout_ms.or(self.whole.options.timeout_ms).is_some(),
             observe: self.observes && part.is_last,
             by_member: self.turn.by_member,
+            settles: !self.is_basic,
             ..Cx::new(self.pages, tab, &clipboard, part.deadline)
         };
         work(&cx).await

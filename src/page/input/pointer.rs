@@ -53,7 +53,10 @@ pub(super) async fn point_for(cx: &Cx<'_>, place: Aim<'_>) -> Result<Point, Fail
 
 pub(super) async fn at_point(cx: &Cx<'_>, x: f64, y: f64) -> Result<Point, Failure> {
     let point = in_viewport(cx, x, y)?;
-    watch(cx, Some(point)).await?;
+    // Watching costs a round trip, and serves only to settle, to guard secrets and to follow a person's copying.
+    if cx.settles || cx.by_member || !cx.pages.keeper.mask().is_empty() {
+        watch(cx, Some(point)).await?;
+    }
     Ok(point)
 }
 
