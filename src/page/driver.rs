@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::Viewer;
 use super::downloads::Received;
 use super::roster::Roster;
+use super::{Layout, Viewer};
 use crate::operation::{Body, Failure, File, Output, PageOptions, Read, Report, Slug, Step};
 use crate::port::{Millis, Runtime, Socket};
 use crate::vault::{Logins, Mask};
@@ -38,9 +38,33 @@ pub trait Driver {
     async fn capture(&self) -> Result<Logins, Failure>;
     /// Says that the last capture has been stored. Until then, the next one reads its sites again.
     fn confirm_capture(&self);
+    /// A borrower has left. What was kept for it goes, and its tabs stay for those who see all.
+    fn dismiss(&self, number: u32);
+    /// The tabs as they stand, for [`Self::reopen`].
+    fn layout(&self) -> Layout;
+    /// Opens a layout's tabs in a new browser, after [`Self::restore`]. Gives a masked sentence for each that did not
+    /// come back as it was.
+    async fn reopen(&self, layout: &Layout, deadline: Millis) -> Vec<String>;
+    /// Leaves a browser in which we are a [`Guest`] as we found it. The caller bounds the wait.
+    async fn withdraw(&self);
+}
+
+/// Whom a step is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Caller {
+    /// Never given to a second caller of the lease.
+    pub number: u32,
+    /// Otherwise it sees only the tabs that it opened, and their popups.
+    pub sees_all: bool,
+}
+
+impl Caller {
+    /// Members act as the owner too.
+    pub const OWNER: Self = Self { number: 0, sees_all: true };
 }
 
 pub struct Turn<'a> {
+    pub caller: Caller,
     pub deadline: Millis,
     /// How long the whole call was given, for the failure's sake.
     pub timeout_ms: Millis,
@@ -75,6 +99,14 @@ pub struct Link {
     /// Set when the socket shows other leases' pages too: only this browser context is ours.
     pub context: Option<String>,
     pub guard: Guard,
+    pub guest: Option<Guest>,
+}
+
+/// The browser is someone's own, and we share its default context with them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Guest {
+    /// Whether their tabs may be listed and driven, by callers that see all.
+    pub sees_existing: bool,
 }
 
 /// Who enforces the egress policy on a page's own requests.
@@ -125,7 +157,14 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn selected_tab(&self) -> Option<String> {
-        self.tabs.selected().map(|id| id.to_string())
+    pub fn selected_tab(&self, number: u32) -> Option<String> {
+        self.tabs.selected().filter(|_| number == Caller::OWNER.number).map(|id| id.to_string())
+    }
+
+    /// What still holds once the browser has ended.
+    pub fn for_new_browser(&self) -> Self {
+        let mut tabs = self.tabs.clone();
+        tabs.retain(|_| false);
+        Self { tabs, downloads: self.downloads.clone(), unsaved_sites: None }
     }
 }

@@ -16,6 +16,7 @@ mod frames;
 mod guard;
 mod input;
 mod inside;
+mod layout;
 mod live;
 mod loading;
 mod logins;
@@ -39,8 +40,9 @@ mod wait;
 mod world;
 
 use context::Cx;
-pub use driver::{Driver, Guard, Keeper, Link, Memory, Setup, Shelved, Turn, Yield};
+pub use driver::{Caller, Driver, Guard, Guest, Keeper, Link, Memory, Setup, Shelved, Turn, Yield};
 use frames::Frame;
+pub use layout::Layout;
 pub use live::{Seat, Viewer};
 pub use pages::attach;
 use tab::Tab;

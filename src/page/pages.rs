@@ -19,12 +19,12 @@ use super::roster::{Roster, TabId};
 use super::tab::Serials;
 use super::targets::Attached;
 use super::{
-    Driver, Guard, Keeper, Link, Memory, Setup, Tab, Turn, Viewer, Yield, dialog, events, live, logins, quick_read,
-    run, targets,
+    Driver, Guard, Keeper, Layout, Link, Memory, Setup, Tab, Turn, Viewer, Yield, dialog, events, layout, live, logins,
+    quick_read, run, targets,
 };
 use crate::cdp::Session;
 use crate::operation::{Failure, Output, PageOptions, Read, Step};
-use crate::port::{Runtime, Signal, unless};
+use crate::port::{Millis, Runtime, Signal, unless};
 use crate::vault::Logins;
 
 pub(super) struct Pages {
@@ -71,7 +71,8 @@ pub(super) struct Pages {
 
 /// Takes charge of the browser's pages, guards first. It costs one round trip when the browser has a page.
 pub async fn attach(setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
-    let Setup { runtime, link: Link { socket, context, guard }, options, generation, memory, keeper, hushed } = setup;
+    let Setup { runtime, link: Link { socket, context, guard, .. }, options, generation, memory, keeper, hushed } =
+        setup;
     let pages = Rc::new_cyclic(|this: &Weak<Pages>| {
         let listener = this.clone();
         let (browser, read) = Session::open(socket, move |event| {
@@ -228,6 +229,18 @@ impl Driver for Connected {
     fn confirm_capture(&self) {
         logins::confirm_capture(&self.0);
     }
+
+    fn dismiss(&self, _: u32) {}
+
+    fn layout(&self) -> Layout {
+        layout::of(&self.0)
+    }
+
+    async fn reopen(&self, layout: &Layout, _: Millis) -> Vec<String> {
+        layout::reopen(layout)
+    }
+
+    async fn withdraw(&self) {}
 
     fn renew(&self, generation: u32) {
         let pages = &self.0;

@@ -59,7 +59,8 @@ impl BrowserSessions for BareChromium {
     }
 
     async fn connect(&self, context: &str) -> Result<Link, ProviderError> {
-        Ok(Link { socket: self.socket_with(context).await?, context: Some(context.into()), guard: Guard::Intercept })
+        let socket = self.socket_with(context).await?;
+        Ok(Link { socket, context: Some(context.into()), guard: Guard::Intercept, guest: None })
     }
 
     /// Interception always follows the lease's rules as they stand.

@@ -78,7 +78,7 @@ impl BrowserSessions for SessionApi {
 
     async fn connect(&self, session_id: &str) -> Result<Link, ProviderError> {
         match self.service.socket(&path("browser", session_id)).await {
-            Ok(socket) => Ok(Link { socket, context: None, guard: self.guard }),
+            Ok(socket) => Ok(Link { socket, context: None, guard: self.guard, guest: None }),
             Err(error) if is_gone(error) => Err(ProviderError::Gone),
             // The local binding answers 500 for a session that has ended.
             Err(ProviderError::Refused(500)) if self.is_forgotten(session_id).await => Err(ProviderError::Gone),

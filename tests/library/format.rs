@@ -207,6 +207,6 @@ fn a_store_of_format_1_opens_whole() {
 fn what_a_driver_remembers_is_format_1() {
     let stored = r#"{"tabs":{"issued":2,"seats":[{"id":1,"targetId":"A"},{"id":2,"targetId":"B"}]},"downloads":[{"name":"a.csv","shelved":{"fileId":"f","bytes":3},"failure":null}],"unsavedSites":["https://example.com"]}"#;
     let memory: Memory = serde_json::from_str(stored).unwrap();
-    assert_eq!(memory.selected_tab().as_deref(), Some("t2"));
+    assert_eq!(memory.selected_tab(0).as_deref(), Some("t2"));
     assert_eq!(serde_json::to_string(&memory).unwrap(), stored);
 }

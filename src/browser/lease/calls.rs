@@ -10,7 +10,7 @@ use crate::browser::{Parcel, Reply};
 use crate::egress::HostList;
 use crate::lease::{Custody, Event, Lease};
 use crate::operation::{Effect, Failure, File, Name, Obstacle, Output, Recovery, Step};
-use crate::page::{Driver, Turn, Yield};
+use crate::page::{Caller, Driver, Turn, Yield};
 use crate::port::{Millis, unless};
 
 const MAX_CALLS: u32 = 256;
@@ -136,8 +136,16 @@ impl Runner {
             if is_acting { self.lease().check_open().err() } else { (hand.may_drive)(&self.lease()).err() }
         });
         let moment = Moment::of(&step, hand.member_id, self.context.now());
-        let running =
-            driver.run(step, Turn { deadline, timeout_ms, may_run: &may_run, by_member: hand.member_id.is_some() });
+        let running = driver.run(
+            step,
+            Turn {
+                caller: Caller::OWNER,
+                deadline,
+                timeout_ms,
+                may_run: &may_run,
+                by_member: hand.member_id.is_some(),
+            },
+        );
         let result = match runtime.before(deadline + GRACE_MS, unless(interruption, running)).await {
             Some(result) => result.flatten(),
             None => Err(Failure::timeout(spec.kind, timeout_ms, spec.effect.recovery())),

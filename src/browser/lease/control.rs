@@ -49,7 +49,7 @@ impl Runner {
 
     pub fn status(&self) -> LeaseStatus {
         let status = self.lease().status();
-        let selected_tab_id = keeper::memory(&self.records).selected_tab().filter(|_| status.ended_at.is_none());
+        let selected_tab_id = keeper::memory(&self.records).selected_tab(0).filter(|_| status.ended_at.is_none());
         LeaseStatus { selected_tab_id, control: self.control(), ..status }
     }
 

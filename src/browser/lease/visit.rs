@@ -11,7 +11,7 @@ use crate::browser::records::put;
 use crate::lease::{Event, Job};
 use crate::operation::action::{Outcome, TabAction, Tabs};
 use crate::operation::{Cause, Failure, OpenResult, Output, Read, Recovery, Report, Step};
-use crate::page::{Driver, Turn, Yield};
+use crate::page::{Caller, Driver, Turn, Yield};
 use crate::port::{Millis, Write};
 use crate::provider::{self, ProviderError, QuickRead};
 
@@ -100,7 +100,10 @@ impl Runner {
             observe,
         );
         let timeout_ms = deadline.saturating_sub(self.context.now());
-        match driver.run(step, Turn { deadline, timeout_ms, may_run: &|| Ok(()), by_member: false }).await {
+        match driver
+            .run(step, Turn { caller: Caller::OWNER, deadline, timeout_ms, may_run: &|| Ok(()), by_member: false })
+            .await
+        {
             Ok(Yield::Report(report)) => Ok(report),
             Ok(Yield::File(_)) => Err(self.provider_failure(ProviderError::Malformed)),
             // There is no lease left to observe.

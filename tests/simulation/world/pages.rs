@@ -10,8 +10,8 @@ use futures::future::{Either, select};
 use futures::lock::Mutex;
 use oyster_browser::operation::action::{Navigate, NavigateResult, Outcome};
 use oyster_browser::operation::{Action, Body, Failure, File, Obstacle, Output, Read, Recovery, Report, Step};
-use oyster_browser::page::{Driver, Keeper, Memory, Setup, Turn, Viewer, Yield};
-use oyster_browser::port::Runtime;
+use oyster_browser::page::{Driver, Keeper, Layout, Memory, Setup, Turn, Viewer, Yield};
+use oyster_browser::port::{Millis, Runtime};
 use oyster_browser::vault::Logins;
 use serde_json::json;
 use url::Url;
@@ -166,6 +166,18 @@ impl Driver for Pages {
         self.port.note(Fact::Captured { cookies: names });
         Ok(Logins { cookies, origins: Vec::new() })
     }
+
+    fn dismiss(&self, _: u32) {}
+
+    fn layout(&self) -> Layout {
+        Layout::default()
+    }
+
+    async fn reopen(&self, _: &Layout, _: Millis) -> Vec<String> {
+        Vec::new()
+    }
+
+    async fn withdraw(&self) {}
 
     fn renew(&self, generation: u32) {
         self.generation.set(generation);

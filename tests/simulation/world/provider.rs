@@ -112,7 +112,7 @@ impl BrowserSessions for Port {
         .await?;
         // The pages are made up too, so the socket only has to say which browser it leads to.
         let socket = Socket { send: Box::new(|_| {}), frames: stream::pending().boxed_local() };
-        Ok(Link { socket, context: Some(session_id.into()), guard: Guard::Intercept })
+        Ok(Link { socket, context: Some(session_id.into()), guard: Guard::Intercept, guest: None })
     }
 
     async fn restrict(&self, _: &str, _: &HostRules) -> Result<bool, ProviderError> {
