@@ -1,17 +1,11 @@
 // Runs before every other script, on the system's Node. The packages bring the Node that the rest runs on.
-import { existsSync, lstatSync, readFileSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { announce, run } from './build/commands.js';
-import { ROOT } from './paths.js';
+import { manifestIn, ROOT } from './paths.js';
 import { main, Problem } from './problem.js';
 
 const MODULES = join(ROOT, 'node_modules');
-
-/** @param {string} folder */
-function manifestIn(folder) {
-  const path = join(folder, 'package.json');
-  return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : {};
-}
 
 await main(async () => {
   const { dependencies, devDependencies } = manifestIn(ROOT);

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { build } from 'esbuild';
-import { BOX_PROGRAM, ROOT, WORKER_SCRIPT, WORKER_WASM } from '../paths.js';
+import { BOX_PLATFORM, BOX_PROGRAM, PLATFORM, ROOT, WORKER_SCRIPT, WORKER_WASM } from '../paths.js';
 import { Problem } from '../problem.js';
 import { announce, ask, run } from './commands.js';
 import { ensureRust, ensureWasmBindgen, ensureWasmTarget, WASM_TARGET } from './tools.js';
@@ -41,12 +41,15 @@ export async function buildBox(profile = 'release') {
   announce('Building the box');
   await run(['cargo', 'build', '--profile', profile, '--package', 'oyster-box']);
   publish(BOX_PROGRAM, readFileSync(join(cargoOutput(profile), 'oyster-box')), 0o755);
+  publish(BOX_PLATFORM, PLATFORM);
 }
 
 /** The client's catalog and types come from the Rust types. */
 export async function buildClient() {
-  announce("Generating the client's catalog");
+  ensureRust();
+  announce('Building the client');
   await run([process.execPath, 'client/generate.js']);
+  await run(['tsc', '--project', 'scripts/build/client.tsconfig.json']);
 }
 
 /**

@@ -1,6 +1,8 @@
-import { accessSync, constants, mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { expandHome } from '../paths.js';
 import { Problem } from '../problem.js';
+import { isProgram, quoted } from './programs.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
 const USUAL_PLACES = [
@@ -30,12 +32,12 @@ const FEATURES_OFF = [
 ];
 
 /** @param {NodeJS.ProcessEnv} env */
-export function findChromium({ CHROME_PATH, PATH = '' }) {
+export function findChromium({ CHROME_PATH, PATH = process.env.PATH ?? '' }) {
   /** @param {string} name */
   const onPath = (name) => PATH.split(delimiter).map((folder) => join(folder, name));
   const chosen = CHROME_PATH?.trim();
   if (!chosen) return [...NAMES.flatMap(onPath), ...USUAL_PLACES].find(isProgram);
-  const found = [resolve(chosen), ...onPath(chosen)].find(isProgram);
+  const found = [resolve(expandHome(chosen)), ...onPath(chosen)].find(isProgram);
   if (!found) throw new Problem(`CHROME_PATH is ${chosen}, which is not a program. Correct it, or unset it.`);
   return found;
 }
@@ -55,7 +57,7 @@ export function requireChromium(env) {
  * @param {string[]} [moreFlags]
  */
 export function writeLauncher(path, chromium, moreFlags = []) {
-  const words = [chromium, ...FLAGS, ...moreFlags].map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
+  const words = [chromium, ...FLAGS, ...moreFlags].map(quoted);
   mkdirSync(dirname(path), { recursive: true });
   const script = `#!/bin/sh
 # Chromium heeds only the last --disable-features, so the caller's is joined to ours.
@@ -65,14 +67,4 @@ exec ${words.join(' ')} "$@" "--disable-features=$off"
 `;
   writeFileSync(path, script, { mode: 0o755 });
   return path;
-}
-
-/** @param {string} path */
-function isProgram(path) {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

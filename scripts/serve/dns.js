@@ -11,8 +11,8 @@ const AAAA = { type: 28, family: 6 };
 /** @typedef {(name: string, type: 'A' | 'AAAA') => Promise<string[] | undefined>} Resolve Undefined: no such name. */
 
 /**
- * A look-up holds a thread until the resolver gives up, so all questions about one name share one. `npm start` also
- * raises UV_THREADPOOL_SIZE: by default, two slow names would stall every other.
+ * A look-up holds a thread until the resolver gives up, so all questions about one name share one. The commands also
+ * raise UV_THREADPOOL_SIZE: by default, two slow names would stall every other.
  * @param {(name: string) => Promise<{address: string}[]>} lookUp
  * @returns {Resolve}
  */

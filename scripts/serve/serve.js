@@ -1,56 +1,67 @@
 // Serving as a command: what is built runs until a signal, and the user is told how to reach it.
 import { relative } from 'node:path';
-import { STOP_SIGNALS } from '../problem.js';
+import { exitOnSignals, STOP_SIGNALS } from '../problem.js';
 import { freePort } from './loopback.js';
 import { requireHealth, startService } from './service.js';
-import { openState } from './state.js';
-import { mint } from './tokens.js';
+import { readSettings } from './settings.js';
+import { State } from './state.js';
+import { DAY_SECONDS, LOCAL_CALLERS, mint, TOKEN_DAYS } from './tokens.js';
 
-const TEAM = 'local';
-const TOKEN_DAYS = 30;
+/** @import { Settings } from './settings.js' */
+
+/** @param {(settings: Settings) => Promise<void>} [build] Runs once the quick checks have passed. */
+export async function serveAloud(build) {
+  const settings = readSettings(process.env);
+  const state = await claim(settings);
+  await build?.(settings);
+  const { variables, envFile } = await serve(settings, state);
+  console.log(welcome(variables, settings.OYSTER_PROVIDER, envFile));
+}
 
 /**
- * Takes the state folder and checks the port. It is apart from `serve` so that it can come before a long build.
- * @param {import('./settings.js').Settings} settings
+ * Takes the state folder and checks the port.
+ * @param {Settings} settings
  */
 export async function claim(settings) {
-  const state = openState(settings.OYSTER_STATE_DIR);
+  const state = new State(settings.OYSTER_STATE_DIR);
+  state.take();
   await freePort(Number(settings.PORT));
   return state;
 }
 
 /**
- * @param {import('./settings.js').Settings} settings
- * @param {ReturnType<typeof openState>} state
+ * @param {Settings} given
+ * @param {State} state
  */
-export async function serve(settings, state) {
-  const secret = settings.OYSTER_SECRET ?? state.keptSecret();
-  // Until all is up, a signal exits at once, and each part's exit listener ends it.
-  for (const signal of STOP_SIGNALS) process.on(signal, () => process.exit(1));
-  const service = await startService({ ...settings, OYSTER_SECRET: secret }, { log: console.log });
+export async function serve(given, state, { inBackground = false } = {}) {
+  const settings = { ...given, OYSTER_SECRET: given.OYSTER_SECRET ?? state.keptSecret() };
+  exitOnSignals();
+  const service = await startService(settings, { log: console.log });
 
   /** @type {Promise<never> | undefined} */
   let stopping;
-  for (const signal of STOP_SIGNALS) {
-    // Miniflare's own listener would exit without waiting for the box.
-    process.removeAllListeners(signal);
-    process.on(signal, () => (stopping ??= service.stop().then(() => process.exit(0))));
+  function stop() {
+    state.withdraw();
+    return (stopping ??= service.stop().then(() => process.exit(0)));
   }
+  // Miniflare's own listener would exit without waiting for the box.
+  for (const signal of STOP_SIGNALS) process.removeAllListeners(signal).on(signal, stop);
 
   /** @param {object} claims */
-  const token = (claims) => mint(secret, claims, TOKEN_DAYS * 86_400);
+  const token = (claims) => mint(settings.OYSTER_SECRET, claims, TOKEN_DAYS * DAY_SECONDS);
   const variables = {
     OYSTER_URL: service.url,
-    AGENT_TOKEN: token({ role: 'agent', teamId: TEAM, agentId: 'agent', sessionId: 'session' }),
-    MEMBER_TOKEN: token({ role: 'member', teamId: TEAM, memberId: 'member' }),
-    ADMIN_TOKEN: token({ role: 'admin' }),
+    AGENT_TOKEN: token(LOCAL_CALLERS.agent),
+    MEMBER_TOKEN: token(LOCAL_CALLERS.member),
+    ADMIN_TOKEN: token(LOCAL_CALLERS.admin),
   };
   const envFile = state.writeEnv(variables);
   await requireHealth(service.url).catch(async (error) => {
     await service.stop();
     throw error;
   });
-  console.log(welcome(variables, settings.OYSTER_PROVIDER, envFile));
+  state.announce(service.url, settings, inBackground);
+  return { variables, envFile, stop };
 }
 
 /**
@@ -67,7 +78,7 @@ oyster-browser is ready at ${OYSTER_URL} (provider: ${provider})
 The console, to watch a lease or take it over:
   ${OYSTER_URL}/console#token=${MEMBER_TOKEN}
 
-Agent token, for the team "${TEAM}" and good for ${TOKEN_DAYS} days:
+Agent token, for the team "${LOCAL_CALLERS.agent.teamId}" and good for ${TOKEN_DAYS} days:
   ${AGENT_TOKEN}
 Admin token:
   ${ADMIN_TOKEN}

@@ -9,20 +9,21 @@ import { serveDns } from './dns.js';
 import { freePort, LOOPBACK } from './loopback.js';
 import { startRelay } from './relay.js';
 import { needs } from './settings.js';
-import { startWorker } from './worker.js';
+import { requireWorker, startWorker } from './worker.js';
 
 /**
  * @param {import('./settings.js').Settings} given With OYSTER_SECRET.
  * @param {{log: (line: string) => void} & import('./worker.js').Extras} options
  */
 export async function startService(given, options) {
+  requireWorker();
   await using started = new AsyncDisposableStack();
   /** @type {import('./settings.js').Settings} */
   const settings = { ...given, PORT: String(await freePort(Number(given.PORT))) };
   const [entryPort, directPort] = await Promise.all([freePort(), freePort()]);
   started.adopt(await startRelay(Number(settings.PORT), directPort), ({ stop }) => stop());
   const ownHosts = [settings.PORT, entryPort, directPort].map((port) => `${LOOPBACK}:${port}`);
-  const chromium = () => requireChromium({ ...process.env, ...given });
+  const chromium = () => requireChromium(given);
 
   if (!given.OYSTER_DOH_URL) {
     const dns = started.adopt(await serveDns(), ({ stop }) => stop());
@@ -56,10 +57,15 @@ export async function startService(given, options) {
  * The Worker checks its own settings, and tells through /healthz what it makes of them.
  * @param {string} url
  */
-export async function requireHealth(url) {
-  const response = await fetch(`${url}/healthz`);
+export const requireHealth = (url) => fetch(`${url}/healthz`).then(requireSuccess);
+
+/**
+ * Gives the text of an answer from the Worker.
+ * @param {Response} response
+ */
+export async function requireSuccess(response) {
   const body = await response.text();
-  if (response.ok) return;
+  if (response.ok) return body;
   const isFailure = response.headers.get('content-type')?.includes('json');
   throw new Problem(isFailure ? JSON.parse(body).error.message : `The Worker answered ${response.status}: ${body}`);
 }

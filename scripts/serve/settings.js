@@ -1,7 +1,7 @@
 // Reads the environment. The Worker and the box judge their own values; only names and local matters are judged here.
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import leven from 'leven';
-import { ROOT } from '../paths.js';
+import { DEFAULT_STATE, DOCS, expandHome } from '../paths.js';
 import { Problem } from '../problem.js';
 
 /** @typedef {Record<string, string> & {PORT: string, OYSTER_PROVIDER: string, OYSTER_STATE_DIR: string}} Settings */
@@ -18,6 +18,7 @@ export const NAMES = [
   'OYSTER_BOX_HEADED',
   'OYSTER_BOX_KEY',
   'OYSTER_BOX_LISTEN',
+  'OYSTER_BOX_PATH',
   'OYSTER_BROWSER_RUN_URL',
   'OYSTER_CALLS_PER_SECOND',
   'OYSTER_CLOSE_CONFIRM_MS',
@@ -46,11 +47,14 @@ export const NAMES = [
   'OYSTER_UPSTREAM_PROXY',
 ];
 
+const UNPREFIXED_NAMES = ['PORT', 'CHROME_PATH'];
 /** For callers: the state folder's `env` file exports it. */
 const CLIENT_NAME = 'OYSTER_URL';
 const PROVIDERS = ['onbox', 'binding', 'browser-run'];
 const MIN_SECRET_CHARS = 32;
 const MAX_TYPO_EDITS = 3;
+/** With more, CLUSTER_SECRET would pass for a typo. */
+const MAX_PREFIX_EDITS = 1;
 
 /**
  * An empty value counts as unset.
@@ -62,8 +66,8 @@ export function readSettings(env) {
   const given = {};
   for (const [name, value] of Object.entries(env)) {
     if (!value?.trim()) continue;
-    if (NAMES.includes(name) || name === 'PORT' || name === 'CHROME_PATH') given[name] = value;
-    else if (/^OYSTER_/i.test(name) && name !== CLIENT_NAME) questionName(name);
+    if (NAMES.includes(name) || UNPREFIXED_NAMES.includes(name)) given[name] = value;
+    else if (name !== CLIENT_NAME) questionName(name);
   }
 
   const PORT = given.PORT?.trim() ?? '8787';
@@ -77,7 +81,7 @@ export function readSettings(env) {
   if (given.OYSTER_SECRET?.length < MIN_SECRET_CHARS) {
     throw new Problem(`OYSTER_SECRET needs ${MIN_SECRET_CHARS} characters or more. Unset it to have one made.`);
   }
-  const OYSTER_STATE_DIR = resolve(given.OYSTER_STATE_DIR?.trim() ?? join(ROOT, '.oyster'));
+  const OYSTER_STATE_DIR = resolve(expandHome(given.OYSTER_STATE_DIR?.trim() ?? DEFAULT_STATE));
   return { ...given, PORT, OYSTER_PROVIDER, OYSTER_STATE_DIR };
 }
 
@@ -95,9 +99,14 @@ export function needs({ OYSTER_PROVIDER, OYSTER_ONBOX_URL }) {
  * @param {string} name
  */
 function questionName(name) {
+  const upper = name.trim().toUpperCase();
+  const isOurs = upper.startsWith('OYSTER_');
   /** @param {string} known */
-  const edits = (known) => leven(name.toUpperCase(), known);
+  const edits = (known) => leven(upper, known);
   const [nearest] = NAMES.toSorted((one, other) => edits(one) - edits(other));
-  if (edits(nearest) <= MAX_TYPO_EDITS) throw new Problem(`${name} is not a setting. Did you mean ${nearest}?`);
-  console.error(`${name} is not a setting, and is ignored. docs/settings.md lists them.`);
+  const meant =
+    UNPREFIXED_NAMES.find((known) => upper === `OYSTER_${known}`) ??
+    (edits(nearest) <= (isOurs ? MAX_TYPO_EDITS : MAX_PREFIX_EDITS) && nearest);
+  if (meant) throw new Problem(`${name} is not a setting. Did you mean ${meant}?`);
+  if (isOurs) console.error(`${name} is not a setting, and is ignored. ${DOCS}/settings.md lists them.`);
 }

@@ -1,7 +1,9 @@
 // The built Worker in workerd. Miniflare starts workerd again if it dies.
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { convertV4MiniflareOptions, Miniflare } from 'miniflare';
-import { WORKER_SCRIPT, WORKER_WASM } from '../paths.js';
+import { ROOT, WORKER_SCRIPT, WORKER_WASM } from '../paths.js';
+import { Problem } from '../problem.js';
 import { LOOPBACK } from './loopback.js';
 
 export const WORKER_NAME = 'oyster-browser';
@@ -9,6 +11,12 @@ export const WORKER_NAME = 'oyster-browser';
 /** The same as wrangler.toml's. */
 export const COMPATIBILITY = { compatibilityDate: '2026-12-08' };
 export const OBJECTS = { LEASES: 'Lease', TEAMS: 'Team', GATE: 'Gate' };
+
+/** Gives the path of the built Worker. */
+export function requireWorker() {
+  if (existsSync(WORKER_SCRIPT)) return WORKER_SCRIPT;
+  throw new Problem(`The Worker has not been built. In ${ROOT}, run: npm run build`);
+}
 
 /**
  * @typedef {object} Extras For those who embed the Worker, as the tests do. All are miniflare's version 4 options.

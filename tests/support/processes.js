@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { exitOnSignals } from '../../scripts/problem.js';
 
 const root = mkdtempSync(join(tmpdir(), 'oyster-'));
 process.on('exit', () => {
@@ -12,8 +13,7 @@ process.on('exit', () => {
     // A child that is on its way out is still writing there.
   }
 });
-// Exit listeners end the children, and a bare signal would skip them.
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+exitOnSignals();
 
 /** A new folder, removed when this process exits. */
 export const tempDir = () => mkdtempSync(join(root, 'd'));

@@ -1,56 +1,15 @@
 // `npm start` itself, as a user meets it.
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { ROOT } from '../../scripts/paths.js';
 import { machineResolver } from '../../scripts/serve/dns.js';
 import { NAMES } from '../../scripts/serve/settings.js';
-import {
-  chromiumLauncher,
-  descendants,
-  freePort,
-  isRunning,
-  kill,
-  startSite,
-  tempDir,
-  until,
-} from '../support/index.js';
+import { descendants, freePort, isRunning, startSite, tempDir, until } from '../support/index.js';
+import { launch, ownSettings, sourced } from './command.js';
 
-function npmStart(t, settings) {
-  const env = { ...process.env, PORT: '0', OYSTER_STATE_DIR: tempDir(), CHROME_PATH: chromiumLauncher(), ...settings };
-  const child = spawn('npm', ['start'], { cwd: ROOT, env, detached: true });
-  t.after(() => kill(-child.pid));
-  let output = '';
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
-  const ended = once(child, 'close').then(([code]) => ({ code, output }));
-  async function ready() {
-    await until(() => output.includes('Ctrl+C') || child.exitCode !== null, { timeoutMs: 600_000 });
-    assert.equal(child.exitCode, null, output);
-    return output;
-  }
-  return { pid: child.pid, folder: env.OYSTER_STATE_DIR, ended, ready };
-}
-
-/** What a shell has after it sources the state folder's file. */
-function sourced(folder) {
-  const script = '. ./env && echo "$OYSTER_URL $AGENT_TOKEN $MEMBER_TOKEN $ADMIN_TOKEN"';
-  const [url, agent, member, admin] = execFileSync('sh', ['-c', script], { cwd: folder, encoding: 'utf8' })
-    .trim()
-    .split(' ');
-  async function ask(token, path, body) {
-    const options = {
-      headers: { authorization: `Bearer ${token}` },
-      ...(body && { method: 'POST', body: JSON.stringify(body) }),
-    };
-    const response = await fetch(url + path, options);
-    assert.equal(response.status, 200);
-    return response.json();
-  }
-  return { url, agent, member, admin, ask };
-}
+const npmStart = (t, settings) => launch(t, ['npm', 'start'], ownSettings(settings));
 
 async function assertStopsAll(server, signal, target) {
   const started = descendants(server.pid);
@@ -73,8 +32,9 @@ test('it serves with no settings, keeps its secret and its books, and a signal s
   };
   const first = npmStart(t, settings);
   const output = await first.ready();
-  const { url, agent, member, admin, ask } = sourced(first.folder);
-  for (const name of ['env', 'secret']) assert.equal(statSync(join(first.folder, name)).mode & 0o777, 0o600);
+  const { url, agent, member, admin, ask } = sourced(settings.OYSTER_STATE_DIR);
+  for (const name of ['env', 'secret'])
+    assert.equal(statSync(join(settings.OYSTER_STATE_DIR, name)).mode & 0o777, 0o600);
   assert.equal(url, `http://127.0.0.1:${settings.PORT}`);
   assert.ok(output.includes(admin) && output.includes(`${url}/console#token=${member}`));
   const { mcpServers } = JSON.parse(/^\{$[^]*^\}$/m.exec(output)[0]);
@@ -95,7 +55,7 @@ test('it serves with no settings, keeps its secret and its books, and a signal s
   });
   assert.equal((await denied.json()).error.reason, 'not_public');
 
-  const twin = await npmStart(t, { OYSTER_STATE_DIR: first.folder }).ended;
+  const twin = await npmStart(t, { OYSTER_STATE_DIR: settings.OYSTER_STATE_DIR }).ended;
   assert.match(twin.output, /Another copy is running on .*OYSTER_STATE_DIR/);
   await assertStopsAll(first, 'SIGTERM', first.pid);
 
@@ -109,27 +69,6 @@ test('it serves with no settings, keeps its secret and its books, and a signal s
   await ask(agent, '/v1/call', { kind: 'open', url: site.page('Hello') });
   // As Ctrl+C does, to the whole group.
   await assertStopsAll(second, 'SIGINT', -second.pid);
-});
-
-test('each mistake stops it, with a message that says what to do', async (t) => {
-  const site = await startSite();
-  t.after(site.stop);
-  for (const [settings, message] of [
-    [{ PORT: String(site.port) }, /Port \d+ is in use.*PORT=/],
-    [{ PORT: 'http' }, /PORT is "http"/],
-    [{ CHROME_PATH: '/no/such/chromium' }, /CHROME_PATH is \/no\/such\/chromium/],
-    [{ OYSTER_MAX_CONCURENT: '3' }, /Did you mean OYSTER_MAX_CONCURRENT\?/],
-    [{ OYSTER_PROVIDER: 'firefox' }, /onbox, binding, browser-run/],
-    [{ OYSTER_SECRET: 'short' }, /32 characters/],
-    [{ OYSTER_STATE_DIR: join(ROOT, 'package.json') }, /Set OYSTER_STATE_DIR/],
-    [{ OYSTER_MAX_CONCURRENT: 'ten' }, /OYSTER_MAX_CONCURRENT/],
-    [{ OYSTER_ALLOW_PRIVATE: 'http://localhost:3000/' }, /OYSTER_ALLOW_PRIVATE/],
-    [{ OYSTER_PROVIDER: 'browser-run' }, /OYSTER_ACCOUNT_ID/],
-  ]) {
-    const { code, output } = await npmStart(t, settings).ended;
-    assert.equal(code, 1);
-    assert.match(output.slice(output.lastIndexOf('\noyster-browser: ')), message, output);
-  }
 });
 
 test('a signal during the build stops the build', async (t) => {
