@@ -39,6 +39,7 @@ export class CloudBrowserCapacityExceeded extends tagged('CloudBrowserCapacityEx
 export class CloudBrowserCreditDenied extends tagged('CloudBrowserCreditDenied') {}
 export class CloudBrowserUnavailable extends tagged('CloudBrowserUnavailable') {}
 export class CloudBrowserActionFailed extends tagged('CloudBrowserActionFailed') {}
+export class PreconditionFailed extends tagged('PreconditionFailed') {}
 export class InvalidInput extends tagged('InvalidInput') {}
 export class Unauthorized extends tagged('Unauthorized') {}
 
@@ -53,6 +54,7 @@ const classes = {
   CloudBrowserCreditDenied,
   CloudBrowserUnavailable,
   CloudBrowserActionFailed,
+  PreconditionFailed,
   InvalidInput,
   Unauthorized,
 } satisfies Record<Tag, unknown>;

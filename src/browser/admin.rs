@@ -2,13 +2,16 @@
 
 use serde::de::DeserializeOwned;
 
+use super::attached::{self, Attached};
 use super::lease::Message as LeaseMessage;
-use super::team::{Message, VaultRequest};
+use super::team::{AttachmentRequest, Message, VaultRequest};
 use super::{
-    Address, Browser, Counters, GateCounters, LeaseDetail, LeaseSummary, PageQuery, Parcel, ProfileSummary,
-    SecretSummary, TeamSettings, Trail, Usage, gate,
+    Address, Browser, Counters, GateCounters, LeaseDetail, LeaseSummary, NewAttachment, PageQuery, Parcel,
+    ProfileSummary, RestingLease, SecretSummary, TeamSettings, Trail, Usage, gate,
 };
-use crate::operation::{Closed, Failure, LeaseId, Name, Recovery, Slug};
+use crate::operation::{Attachment, Closed, Failure, LeaseId, Name, Recovery, ShareChange, Shares, Slug};
+use crate::page::Guest;
+use crate::provider::{BrowserSessions, Debugger, ProviderError};
 use crate::team::SettingsChange;
 use crate::vault::{Logins, NewSecret};
 
@@ -19,12 +22,19 @@ impl Browser {
 
     /// Answers once the team's open leases are bound by the change.
     pub async fn configure(&self, team_id: &Name, change: SettingsChange) -> Result<TeamSettings, Failure> {
-        self.context.query_team("settings", team_id, Message::Configure { change }).await
+        self.context
+            .query_team("settings", team_id, Message::Configure { change, if_match: self.if_match.clone() })
+            .await
     }
 
     /// Those that hold a slot.
     pub async fn leases(&self, team_id: &Name) -> Result<Vec<LeaseSummary>, Failure> {
         self.context.query_team("leases", team_id, Message::Leases).await
+    }
+
+    /// Those that are reserved or suspended.
+    pub async fn resting(&self, team_id: &Name) -> Result<Vec<RestingLease>, Failure> {
+        self.context.query_team("leases", team_id, Message::Resting { of: None }).await
     }
 
     pub async fn usage(&self, team_id: &Name, query: PageQuery) -> Result<Usage, Failure> {
@@ -46,6 +56,50 @@ impl Browser {
 
     pub async fn lease(&self, team_id: &Name, lease_id: &LeaseId) -> Result<LeaseDetail, Failure> {
         self.ask("status", team_id, lease_id, LeaseMessage::Detail, None).await?.read()
+    }
+
+    /// [`Self::shares`], for any of the team's leases.
+    pub async fn shares_of(
+        &self,
+        team_id: &Name,
+        lease_id: &LeaseId,
+        change: Option<ShareChange>,
+    ) -> Result<Shares, Failure> {
+        let message = LeaseMessage::Shares { change, if_match: self.if_match.clone() };
+        self.ask("share", team_id, lease_id, message, None).await?.read()
+    }
+
+    pub async fn attachments(&self, team_id: &Name) -> Result<Vec<Attachment>, Failure> {
+        self.about_attachments(team_id, AttachmentRequest::List).await
+    }
+
+    /// Does not connect. A lease on an earlier registration of the name ends.
+    pub async fn attach(&self, team_id: &Name, name: Slug, new: NewAttachment) -> Result<Attachment, Failure> {
+        let (debugger, (_, policy)) = (Debugger::new(&new.url, new.headers)?, self.context.debuggers()?);
+        let admitted = self.context.patiently(policy.admit(&debugger.url, &*self.context.host.resolver)).await;
+        admitted.unwrap_or_else(|| Err(ProviderError::Unreachable.failure("DNS", "attach")))?;
+        let request = AttachmentRequest::Put { name, debugger, agents: new.agents, if_match: self.if_match.clone() };
+        self.about_attachments(team_id, request).await
+    }
+
+    /// Connects once, with no lease, to see that the browser answers and is the one that it was.
+    pub async fn prepare_attachment(&self, team_id: &Name, attachment: Attachment) -> Result<(), Failure> {
+        let (context, guest) = (self.context.clone(), Guest { sees_existing: false });
+        let attached = Attached { context, team_id: team_id.clone(), attachment, guest };
+        let link = self.context.patiently(attached.connect("")).await.unwrap_or(Err(ProviderError::Unreachable));
+        link.map(drop).map_err(|error| error.failure(attached::WHO, "prepare"))
+    }
+
+    pub async fn release(&self, team_id: &Name, name: Slug) -> Result<(), Failure> {
+        self.about_attachments(team_id, AttachmentRequest::Delete { name, if_match: self.if_match.clone() }).await
+    }
+
+    async fn about_attachments<T: DeserializeOwned>(
+        &self,
+        team_id: &Name,
+        request: AttachmentRequest,
+    ) -> Result<T, Failure> {
+        self.context.query_team("attach", team_id, Message::Attachments { team_id: team_id.clone(), request }).await
     }
 
     pub async fn secrets(&self, team_id: &Name) -> Result<Vec<SecretSummary>, Failure> {

@@ -8,7 +8,9 @@ use super::lease::{Message, Order, digest};
 use super::team::{Brief, Claim, Message as TeamMessage};
 use super::{Browser, Unreached};
 use crate::lease::{Charter, Job, LAUNCH_MS, Rules, Terms};
-use crate::operation::{Failure, LeaseId, LeaseOwner, Name, Open, Output, Read, Recovery};
+use crate::operation::{
+    Attachment, Failure, LeaseId, LeaseOwner, Name, Open, Output, Preparation, Read, Recovery, Slug,
+};
 use crate::port::Millis;
 use crate::provider;
 
@@ -21,23 +23,33 @@ impl Browser {
         open.profile.iter().try_for_each(|profile| self.grants.check_profile(profile))?;
         let key = open.idempotency_key.as_ref().map(|key| digest(&(owner, key)));
         if key.is_none() {
-            self.check_serving()?;
+            self.context.check_serving()?;
         }
-        let (limits, mut spent) = (self.context.limits, None);
+        let mut spent = None;
         for _ in 0..MAX_CLAIMS {
             let fresh = self.context.new_id();
             let claim = key.clone().map(|key| Claim { key, body: digest(open), lease_id: fresh.clone(), spent });
-            let (rules, claimed) = self.brief("open", owner, claim).await?;
+            let (rules, brief) = self.brief("open", owner, claim, open.attachment.clone()).await?;
+            let attachment = brief.attachment.filter(|attachment| attachment.access_of(&owner.agent_id).is_some());
+            if attachment.is_none() && open.attachment.is_some() {
+                return Err(Attachment::unknown());
+            }
             let url = match open.url.as_deref() {
                 Some(url) => Some(self.admit(url, &rules).await?),
                 None => None,
             };
-            self.context.host.sessions.check(&rules.combined())?;
-            let wait_ms = open.wait_ms.map_or(0, |wait_ms| wait_ms.get().into());
-            let terms = self.terms(wait_ms, wait_ms + LAUNCH_MS, limits.max_lifetime_ms);
-            let job = Job::Browse { page: open.page.clone(), profile: open.profile.clone(), keyed: key.is_some() };
-            let id = claimed.unwrap_or(fresh);
+            let is_reserved = open.prepare == Some(Preparation::FirstUse);
+            let job = Job::Browse {
+                page: open.page.clone(),
+                profile: open.profile.clone(),
+                attachment,
+                reserved_until: is_reserved.then(|| self.context.now() + self.context.limits.reservation_ms),
+                keyed: key.is_some(),
+            };
+            let terms = self.context.lease_terms(&job, open.wait_ms.map_or(0, |wait_ms| wait_ms.get().into()));
+            let id = brief.claimed.unwrap_or(fresh);
             let charter = Charter { id: id.clone(), execution_id: id.clone(), owner: owner.clone(), job, terms, rules };
+            self.context.sessions_for(&charter).check(&charter.rules.combined())?;
             match self.commission(charter, Order::Open { url, observe: open.observe }).await? {
                 Some(output) => return Ok(output),
                 None => spent = Some(id),
@@ -47,9 +59,9 @@ impl Browser {
     }
 
     pub(super) async fn quick_read(&self, owner: &LeaseOwner, read: &Read) -> Result<Output, Failure> {
-        self.check_serving()?;
+        self.context.check_serving()?;
         let (host, kind) = (&self.context.host, read.spec().kind);
-        let (rules, _) = self.brief(kind, owner, None).await?;
+        let (rules, _) = self.brief(kind, owner, None, None).await?;
         let url = self.admit(read.url(), &rules).await?;
         // A provider's own Quick Reads cannot be given host lists.
         let in_session = host.quick_reads.is_none() || !rules.combined().is_empty();
@@ -59,14 +71,10 @@ impl Browser {
         host.sessions.check(&rules.combined())?;
         let timeout_ms = self.context.limits.quick_read_timeout_ms;
         let (id, job) = (self.context.new_id(), Job::Read { kind: kind.into(), in_session });
-        let terms = self.terms(timeout_ms, timeout_ms, timeout_ms);
+        let terms = self.context.terms(timeout_ms, timeout_ms, timeout_ms);
         let charter = Charter { id: id.clone(), execution_id: id, owner: owner.clone(), job, terms, rules };
         let output = self.commission(charter, Order::Read { read: read.clone(), url }).await?;
         output.ok_or_else(|| Unreached.failure(kind, Recovery::Retry))
-    }
-
-    fn check_serving(&self) -> Result<(), Failure> {
-        self.context.host.refusal.clone().map_or(Ok(()), Err)
     }
 
     async fn brief(
@@ -74,33 +82,21 @@ impl Browser {
         op: &str,
         owner: &LeaseOwner,
         claim: Option<Claim>,
-    ) -> Result<(Rules, Option<LeaseId>), Failure> {
-        let Brief { rules, claimed } =
-            self.context.query_team(op, &owner.team_id, TeamMessage::Brief { claim }).await?;
-        Ok((Rules { team: rules, tokens: self.grants.allow_hosts.iter().cloned().collect() }, claimed))
+        attachment: Option<Slug>,
+    ) -> Result<(Rules, Brief), Failure> {
+        let brief: Brief =
+            self.context.query_team(op, &owner.team_id, TeamMessage::Brief { claim, attachment }).await?;
+        Ok((Rules { team: brief.rules.clone(), tokens: self.grants.allow_hosts.iter().cloned().collect() }, brief))
     }
 
     async fn admit(&self, url: &str, rules: &Rules) -> Result<Url, Failure> {
         self.context.admit(url, rules.combined(), &*self.context.host.resolver).await
     }
 
-    fn terms(&self, queue_ms: Millis, start_ms: Millis, max_ms: Millis) -> Terms {
-        let (now, limits) = (self.context.now(), self.context.limits);
-        Terms {
-            asked_at: now,
-            queue_until: now + queue_ms,
-            start_by: now + start_ms,
-            max_ms,
-            idle_ms: limits.idle_timeout_ms,
-            navigation_ms: limits.navigation_timeout_ms,
-            gated: limits.account.is_some(),
-        }
-    }
-
     /// `None` if the lease that a key stands for has already failed to open.
     async fn commission(&self, charter: Charter, order: Order) -> Result<Option<Output>, Failure> {
         let (team_id, lease_id) = (charter.owner.team_id.clone(), charter.id.clone());
-        let (op, keyed) = (charter.job.operation().to_owned(), matches!(charter.job, Job::Browse { keyed: true, .. }));
+        let (op, keyed) = (charter.job.operation().to_owned(), charter.job.is_keyed());
         // Without its answer or a key, nobody could ever use or close the lease.
         let unanswered = scopeguard::guard((), |()| {
             let (context, team_id, lease_id) = (self.context.clone(), team_id.clone(), lease_id.clone());
@@ -117,6 +113,29 @@ impl Browser {
 }
 
 impl Context {
+    pub fn check_serving(&self) -> Result<(), Failure> {
+        self.host.refusal.clone().map_or(Ok(()), Err)
+    }
+
+    pub fn lease_terms(&self, job: &Job, wait_ms: Millis) -> Terms {
+        let terms = self.terms(wait_ms, wait_ms + LAUNCH_MS, self.limits.max_lifetime_ms);
+        // An attached browser is not the account's.
+        Terms { gated: terms.gated && job.attachment().is_none(), ..terms }
+    }
+
+    fn terms(&self, queue_ms: Millis, start_ms: Millis, max_ms: Millis) -> Terms {
+        let now = self.now();
+        Terms {
+            asked_at: now,
+            queue_until: now + queue_ms,
+            start_by: now + start_ms,
+            max_ms,
+            idle_ms: self.limits.idle_timeout_ms,
+            navigation_ms: self.limits.navigation_timeout_ms,
+            gated: self.limits.account.is_some(),
+        }
+    }
+
     async fn abandon(&self, team_id: &Name, lease_id: &LeaseId) {
         // If it cannot be told, the lease ends when it has been idle for long enough.
         for attempt in 0..ABANDON_ATTEMPTS {

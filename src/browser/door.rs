@@ -4,16 +4,16 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use futures::future::join_all;
-use serde::{Deserialize, Serialize};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::context::Context;
-use super::lease::{AgentRequest, Message};
+use super::lease::{Agent, AgentRequest, Message};
 use super::team::Message as TeamMessage;
-use super::{BrowserHost, BrowserLimits, LeaseSummary, Parcel, Registry, Reply};
-use crate::egress::HostList;
+use super::{BrowserHost, BrowserLimits, Grants, LeaseSummary, Parcel, Registry, Reply, RestingLease};
 use crate::operation::{
-    Action, AgentBrowserDoor, Close, Failure, File, HandedOff, Handoff, LeaseId, LeaseOwner, LeaseStatus, Lifecycle,
-    Name, Operation, Output, Recovery, Slug, Status, StatusResult, Step,
+    AgentBrowserDoor, Failure, File, HandedOff, Handoff, IfMatch, LeaseId, LeaseOwner, LeaseStatus, Lifecycle, Name,
+    Operation, Output, Recovery, ShareChange, Shares, Status, StatusResult, Step, Unshare,
 };
 use crate::page::Shelved;
 
@@ -21,68 +21,34 @@ use crate::page::Shelved;
 pub struct Browser {
     pub(super) context: Rc<Context>,
     pub(super) grants: Rc<Grants>,
+    pub(super) if_match: IfMatch,
 }
 
-/// What an agent's token allows.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Grants {
-    /// The kinds of operation that it may call. `None` is all of them.
-    pub tools: Option<Vec<String>>,
-    /// Narrows the team's host lists.
-    pub allow_hosts: Option<HostList>,
-    /// The names that it may use. `None` is none.
-    pub secrets: Option<Vec<Slug>>,
-    pub profiles: Option<Vec<Slug>>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Features {
     pub quick_reads: bool,
     pub extract: bool,
 }
 
-impl Grants {
-    fn check(&self, kind: &str) -> Result<(), Failure> {
-        match &self.tools {
-            Some(tools) if !tools.iter().any(|tool| tool.trim().eq_ignore_ascii_case(kind)) => {
-                Err(Failure::forbidden(format!("Your token does not list `{kind}` among its tools.")))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub(super) fn check_profile(&self, name: &Slug) -> Result<(), Failure> {
-        check_listed("profiles", self.profiles.as_deref(), name)
-    }
-}
-
-fn check_listed(what: &str, listed: Option<&[Slug]>, name: &Slug) -> Result<(), Failure> {
-    let names: Vec<&str> = listed.unwrap_or_default().iter().map(|name| &**name).collect();
-    if names.contains(&&**name) {
-        return Ok(());
-    }
-    let names = if names.is_empty() { "none".into() } else { names.join(", ") };
-    Err(Failure::forbidden(format!("Your token does not list that name. Its {what} are: {names}.")))
-}
-
-/// The secrets that a step names, in a batch too.
-fn secrets_of(step: &Step) -> Vec<Slug> {
-    let inner = if let Action::Batch(batch) = &step.action { &batch.steps[..] } else { &[] };
-    let steps = [step].into_iter().chain(inner.iter().map(|inner| &inner.0));
-    steps.filter_map(|step| step.action.fields().get("secret")?.as_str()?.parse().ok()).collect()
-}
-
 impl Browser {
     /// A door to objects that live wherever `registry` finds them. They must have been given the same host and limits.
     pub fn new(host: BrowserHost, limits: BrowserLimits, registry: Rc<dyn Registry>) -> Self {
-        Self { context: Rc::new(Context { host, limits, registry }), grants: Rc::default() }
+        Self {
+            context: Rc::new(Context { host, limits, registry }),
+            grants: Rc::default(),
+            if_match: IfMatch::default(),
+        }
     }
 
     /// The same service, for an agent that may do only this much.
     pub fn granting(&self, grants: Grants) -> Self {
-        Self { context: self.context.clone(), grants: Rc::new(grants) }
+        Self { grants: Rc::new(grants), ..self.clone() }
+    }
+
+    /// The same service, which changes settings, shares and attachments only if they are still as their tag says.
+    pub fn if_match(self, if_match: IfMatch) -> Self {
+        Self { if_match, ..self }
     }
 
     pub fn features(&self) -> Features {
@@ -101,15 +67,7 @@ impl Browser {
         }
         let result = match &operation {
             Operation::Read(read) => self.quick_read(owner, read).await,
-            Operation::Lifecycle(Lifecycle::Open(open)) => self.open(owner, open).await,
-            Operation::Lifecycle(Lifecycle::Close(Close { lease_id })) => {
-                self.as_agent(owner, lease_id, "close", AgentRequest::Close, None).await?.read().map(Output::Closed)
-            }
-            Operation::Lifecycle(Lifecycle::Status(Status { lease_id })) => match lease_id {
-                Some(lease_id) => self.status(owner, lease_id).await.map(StatusResult::One),
-                None => self.statuses(owner).await.map(|leases| StatusResult::All { leases }),
-            }
-            .map(Output::Status),
+            Operation::Lifecycle(lifecycle) => self.lifecycle(owner, lifecycle).await,
             Operation::Page { lease_id, step } => self.step(owner, lease_id, step).await,
         };
         result.map_err(|failure| operation.fit(failure))
@@ -129,6 +87,23 @@ impl Browser {
             status,
             link: self.context.host.console_link.as_ref().map(|link| link(&owner.team_id, &lease_id)),
         })
+    }
+
+    /// Whom a lease is lent to, after the change if there is one.
+    pub async fn shares(
+        &self,
+        owner: &LeaseOwner,
+        lease_id: &LeaseId,
+        change: Option<ShareChange>,
+    ) -> Result<Shares, Failure> {
+        let kind = match change {
+            Some(ShareChange::Lend(_)) => "share",
+            Some(ShareChange::TakeBack { .. }) => "unshare",
+            None => "status",
+        };
+        self.grants.check(kind)?;
+        let request = AgentRequest::Shares { change, if_match: self.if_match.clone() };
+        self.as_agent(owner, lease_id, kind, request, None).await?.read()
     }
 
     /// Keeps a file with the lease, so that `upload` can name it.
@@ -152,9 +127,8 @@ impl Browser {
 
     async fn step(&self, owner: &LeaseOwner, lease_id: &LeaseId, step: &Step) -> Result<Output, Failure> {
         let spec = step.action.spec();
-        secrets_of(step).iter().try_for_each(|name| check_listed("secrets", self.grants.secrets.as_deref(), name))?;
-        let request = AgentRequest::Step { step: Box::new(step.clone()), allow_hosts: self.grants.allow_hosts.clone() };
-        let message = Message::Agent { owner: owner.clone(), request };
+        self.grants.check_secrets(step)?;
+        let message = self.agent_message(owner, AgentRequest::Step(Box::new(step.clone())));
         let reply = self.context.ask_lease(&owner.team_id, lease_id, message, None).await;
         let recovery = if step.options.idempotency_key.is_some() { Recovery::Retry } else { spec.effect.recovery() };
         match reply.map_err(|unreached| unreached.failure(spec.kind, recovery))?? {
@@ -163,17 +137,50 @@ impl Browser {
         }
     }
 
+    async fn lifecycle(&self, owner: &LeaseOwner, lifecycle: &Lifecycle) -> Result<Output, Failure> {
+        let ask = |lease_id, request| self.as_agent(owner, lease_id, lifecycle.spec().kind, request, None);
+        let status = |status| Output::Status(StatusResult::One(status));
+        match lifecycle {
+            Lifecycle::Open(open) => self.open(owner, open).await,
+            Lifecycle::Close(close) => ask(&close.lease_id, AgentRequest::Close).await?.read().map(Output::Closed),
+            Lifecycle::Status(Status { lease_id: Some(lease_id) }) => self.status(owner, lease_id).await.map(status),
+            Lifecycle::Status(_) => Ok(Output::Status(StatusResult::All { leases: self.statuses(owner).await? })),
+            Lifecycle::Prepare(prepare) => ask(&prepare.lease_id, AgentRequest::Prepare).await?.read().map(status),
+            Lifecycle::Suspend(suspend) => ask(&suspend.lease_id, AgentRequest::Suspend).await?.read().map(status),
+            Lifecycle::Resume(resume) => ask(&resume.lease_id, AgentRequest::Resume).await?.read().map(Output::Resumed),
+            Lifecycle::Share(share) => {
+                self.shares(owner, &share.lease_id, Some(share.clone().into())).await.map(Output::Shares)
+            }
+            Lifecycle::Unshare(Unshare { lease_id, agent_id, session_id }) => {
+                let agent_id = agent_id.as_ref().unwrap_or(&owner.agent_id).clone();
+                let session_id = session_id.as_ref().unwrap_or(&owner.session_id).clone();
+                self.shares(owner, lease_id, Some(ShareChange::TakeBack { agent_id, session_id }))
+                    .await
+                    .map(Output::Shares)
+            }
+        }
+    }
+
     async fn status(&self, owner: &LeaseOwner, lease_id: &LeaseId) -> Result<LeaseStatus, Failure> {
         self.as_agent(owner, lease_id, "status", AgentRequest::Status, None).await?.read()
     }
 
     async fn statuses(&self, owner: &LeaseOwner) -> Result<Vec<LeaseStatus>, Failure> {
-        let leases: Vec<LeaseSummary> = self.context.query_team("status", &owner.team_id, TeamMessage::Leases).await?;
-        let own =
-            leases.iter().filter(|lease| lease.agent_id == owner.agent_id && lease.session_id == owner.session_id);
-        let statuses = join_all(own.map(|lease| self.status(owner, &lease.lease_id))).await;
+        let mut running: Vec<LeaseSummary> =
+            self.context.query_team("status", &owner.team_id, TeamMessage::Leases).await?;
+        running.retain(|lease| lease.agent_id == owner.agent_id && lease.session_id == owner.session_id);
+        let mut statuses = join_all(running.iter().map(|lease| self.status(owner, &lease.lease_id))).await;
         // One that is still opening is not yet its owner's.
-        statuses.into_iter().filter(|status| !status.as_ref().is_err_and(Failure::is_lease_not_found)).collect()
+        statuses.retain(|status| !status.as_ref().is_err_and(Failure::is_lease_not_found));
+
+        // There may be thousands, so the team speaks for them.
+        let message = TeamMessage::Resting { of: Some(owner.clone()) };
+        let mut resting: Vec<RestingLease> = self.context.query_team("status", &owner.team_id, message).await?;
+        resting.retain(|rest| running.iter().all(|lease| lease.lease_id != rest.lease_id));
+        let resting = resting.into_iter().map(|RestingLease { lease_id, state, expires_at, .. }| {
+            Ok(LeaseStatus { expires_at: Some(expires_at), ..LeaseStatus::new(lease_id, state) })
+        });
+        statuses.into_iter().chain(resting).collect()
     }
 
     async fn as_agent(
@@ -184,7 +191,13 @@ impl Browser {
         request: AgentRequest,
         file: Option<File>,
     ) -> Reply {
-        self.ask(op, &owner.team_id, lease_id, Message::Agent { owner: owner.clone(), request }, file).await
+        self.ask(op, &owner.team_id, lease_id, self.agent_message(owner, request), file).await
+    }
+
+    fn agent_message(&self, owner: &LeaseOwner, request: AgentRequest) -> Message {
+        let (profiles, allow_hosts) =
+            (self.grants.profiles.clone().unwrap_or_default(), self.grants.allow_hosts.clone());
+        Message::Agent { agent: Agent { identity: owner.clone(), profiles, allow_hosts }, request }
     }
 
     /// For a message that is safe to repeat.

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use async_trait::async_trait;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::chores::Chores;
 use super::context::Context;
 use super::object::Resident;
+use super::readiness::{Board, Posting};
 use super::records::{Records, put};
 use super::{Parcel, Reply};
 use crate::gate::{AccountLimits, Event, Gate, Launch};
@@ -18,6 +20,7 @@ use crate::port::{Millis, Signal};
 use crate::provider::ProviderError;
 
 const KEY: &str = "gate";
+const READINESS_KEY: &str = "readiness";
 /// One odd `Retry-After` must not stop every team for days. If it still holds, the provider says so again.
 const MAX_PAUSE_MS: Millis = 10 * 60_000;
 /// For leases that were at the gate when an operator took its limits away.
@@ -41,9 +44,10 @@ pub enum Message {
         void_until: Millis,
     },
     Counters,
+    Readiness(Posting),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GateCounters {
     pub browsers: usize,
     pub waiting: usize,
@@ -131,6 +135,13 @@ impl Resident for GateObject {
             Message::Leave { execution_id, at, void_until } => {
                 self.step(Event::Leave { execution_id, at, void_until });
                 Ok(Parcel::of(&()))
+            }
+            Message::Readiness(posting) => {
+                let (mut board, is_probe) =
+                    (self.records.get::<Board>(READINESS_KEY).unwrap_or_default(), posting.is_news());
+                board.take(posting);
+                self.records.write(is_probe.then(|| put(READINESS_KEY, &board)).into_iter().collect());
+                Ok(Parcel::of(&board))
             }
             Message::Counters => {
                 self.step(Event::Tick);

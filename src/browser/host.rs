@@ -7,11 +7,11 @@ use futures::future::LocalBoxFuture;
 use serde_json::Value;
 
 use super::{BrowserMeter, Budget, Pace};
-use crate::egress::{Exceptions, Resolver};
+use crate::egress::{DebuggerPolicy, Exceptions, Resolver};
 use crate::gate::AccountLimits;
 use crate::operation::{Failure, LeaseId, Name};
 use crate::page::{self, Driver, Setup};
-use crate::port::{Millis, Runtime};
+use crate::port::{Http, Millis, Runtime};
 use crate::provider::{BrowserSessions, Model, QuickReads};
 use crate::vault::Keyring;
 
@@ -37,6 +37,8 @@ pub struct BrowserHost {
     pub log: Rc<dyn Fn(Value)>,
     /// The private addresses that may be reached all the same.
     pub exceptions: Exceptions,
+    /// How attached browsers are reached. Without it, there can be none.
+    pub debuggers: Option<(Rc<dyn Http>, DebuggerPolicy)>,
     /// The answer to every new execution, while the service is paused or not set up.
     pub refusal: Option<Failure>,
     /// Counts each team's calls. Hosts that share memory should share it, and the budget.
@@ -59,6 +61,7 @@ impl BrowserHost {
             console_link: None,
             log: Rc::new(drop),
             exceptions: Exceptions::default(),
+            debuggers: None,
             refusal: None,
             pace: Rc::default(),
             budget: Rc::default(),
@@ -78,6 +81,10 @@ pub struct BrowserLimits {
     pub close_confirm_ms: Millis,
     pub quick_read_timeout_ms: Millis,
     pub calls_per_second: u32,
+    /// How many reserved and suspended leases a team may have, and how long each kind lasts.
+    pub max_resting_per_team: u32,
+    pub reservation_ms: Millis,
+    pub suspension_ms: Millis,
     /// With none, browsers launch without passing the gate.
     pub account: Option<AccountLimits>,
 }
@@ -92,6 +99,9 @@ impl Default for BrowserLimits {
             close_confirm_ms: 2_000,
             quick_read_timeout_ms: 60_000,
             calls_per_second: 1_000,
+            max_resting_per_team: 5_000,
+            reservation_ms: 24 * 3_600_000,
+            suspension_ms: 7 * 24 * 3_600_000,
             account: None,
         }
     }

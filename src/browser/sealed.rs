@@ -34,7 +34,7 @@ impl Sealed<'_> {
     pub fn put(&self, key: &str, value: &impl Serialize) -> Result<Vec<Write>, Failure> {
         let sealed = self.context.host.keyring.seal(&[self.team_id, key], value, self.context.runtime().random());
         let sealed = sealed
-            .ok_or_else(|| Failure::unconfigured("Secrets and profiles need the operator to set OYSTER_SECRET."))?;
+            .ok_or_else(|| Failure::unconfigured("This cannot be sealed until the operator sets OYSTER_SECRET."))?;
         Ok(self.records.put_blob(&blob_key(key), &sealed))
     }
 

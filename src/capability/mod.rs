@@ -1,6 +1,7 @@
 //! The agent tools, MCP and `cloudBrowser`, and the client's types: all derived from the operation catalog.
 
 mod arguments;
+mod calls;
 mod manifest;
 mod mcp;
 mod offer;
@@ -10,6 +11,7 @@ mod source;
 mod stand_in;
 mod tool;
 
+pub use calls::{operation_schema, result_schema};
 pub use manifest::manifest;
 pub use mcp::{FileLink, FileLinks, Mcp};
 pub use offer::Offer;

@@ -76,6 +76,12 @@ pub struct Endpoint {
     pub port: u16,
 }
 
+impl Endpoint {
+    pub(super) fn of(url: &url::Url) -> Option<Self> {
+        Some(Self { host: Host::parse(url.host_str()?)?, port: url.port_or_known_default()? })
+    }
+}
+
 impl FromStr for Endpoint {
     type Err = String;
 

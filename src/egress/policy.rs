@@ -102,9 +102,8 @@ fn parse(text: &str) -> Result<(Url, Endpoint), Failure> {
         let message = "A URL may not hold a user name or password. Remove them, and sign in on the page.";
         return Err(Failure::url_denied(UrlDenial::CredentialsInUrl, message));
     }
-    let endpoint = url.host_str().and_then(Host::parse).zip(url.port_or_known_default());
-    let (host, port) = endpoint.ok_or_else(|| invalid(&"invalid host name"))?;
-    Ok((url, Endpoint { host, port }))
+    let endpoint = Endpoint::of(&url).ok_or_else(|| invalid(&"invalid host name"))?;
+    Ok((url, endpoint))
 }
 
 fn not_public(endpoint: &Endpoint) -> Failure {

@@ -68,8 +68,8 @@ impl Lease {
     pub fn wake_at(&self, now: Millis) -> Millis {
         let (purge_at, forget_at) = (self.purge_at(), self.forget_at());
         // Chores retry by themselves. For them, the alarm only revives an object that died meanwhile.
-        let revival = (forget_at.is_none()).then_some(now + LONGEST_BEAT_MS);
-        let beat = self.ending().is_none().then_some(self.next_beat);
+        let revival = (!self.is_wound_down() || !self.is_listed()).then_some(now + LONGEST_BEAT_MS);
+        let beat = self.is_running().then_some(self.next_beat);
         let times = [self.deadline().map(|(at, _)| at), self.custody.until(), beat, purge_at, forget_at, revival];
         times.into_iter().flatten().filter(|&at| at > now).min().unwrap_or(now + LONGEST_BEAT_MS)
     }
@@ -78,7 +78,10 @@ impl Lease {
     pub(super) fn deadline(&self) -> Option<(Millis, EndReason)> {
         let terms = &self.charter.terms;
         let own = match (self.phase, self.started_at) {
-            (Phase::Ended { .. }, _) => return None,
+            _ if self.end.is_some() => return None,
+            (Phase::Unstarted | Phase::Ended { .. }, _) if self.is_known => {
+                return self.rest.map(|rest| (rest.until, EndReason::Expired));
+            }
             (Phase::Open, _) => self.idle_at().map(|at| (at, EndReason::Idle)),
             (Phase::Visiting, Some(started_at)) => {
                 Some((started_at + terms.navigation_ms + VISIT_GRACE_MS, EndReason::Failed))
@@ -117,13 +120,12 @@ impl Lease {
     }
 
     pub(super) fn purge_at(&self) -> Option<Millis> {
-        self.ending().filter(|_| self.holds_data && self.saving.is_done()).map(|ending| ending.at + LINK_MS)
+        self.end.filter(|_| self.holds_data && self.saving.is_done()).map(|(at, _)| at + LINK_MS)
     }
 
     pub(super) fn forget_at(&self) -> Option<Millis> {
-        let ending =
-            self.ending().filter(|_| !self.slot && !self.permit && !self.has_browser() && self.saving.is_done())?;
+        let (at, _) = self.end.filter(|_| self.is_wound_down() && self.is_listed())?;
         // Only a caller who knows the id, or holds the key to it, can come asking.
-        Some(if self.was_opened() || self.is_keyed() { ending.at + MEMORY_MS } else { ending.at })
+        Some(if self.is_known || self.charter.job.is_keyed() { at + MEMORY_MS } else { at })
     }
 }

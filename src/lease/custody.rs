@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Lease;
-use crate::operation::{Control, Failure, Handback, Happening, Name, Note};
+use crate::operation::{Control, Failure, Handback, Happening, Name, Note, Obstacle, Recovery};
 use crate::port::Millis;
 
 /// How long a member keeps control after their last action, unless they ask for another span.
@@ -50,6 +50,15 @@ impl Custody {
 impl Lease {
     pub fn check_agent_may_drive(&self) -> Result<(), Failure> {
         self.check_open()?;
+        if self.is_suspending {
+            let message = "This lease is being suspended. Ask for its status in a moment.";
+            return Err(Failure::action_failed(Obstacle::Suspended, Recovery::Wait, message));
+        }
+        self.check_not_paused()
+    }
+
+    pub fn check_not_paused(&self) -> Result<(), Failure> {
+        self.check_not_ended()?;
         if self.custody == Custody::Agent { Ok(()) } else { Err(Failure::lease_paused(&self.charter.id)) }
     }
 

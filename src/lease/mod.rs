@@ -1,32 +1,44 @@
-//! The life of one execution: a lease, or a Quick Read.
+//! The life of a lease, or of a Quick Read. Each has one execution at a time, and most have only one.
 //!
 //! [`Lease::step`] takes an event and the time, and gives every chore that is now owed. Chores follow from the state
 //! alone, so an object that restarts at any point picks up exactly where its stored state says it was.
 
+mod charter;
 mod clock;
 mod custody;
+mod loans;
+mod rest;
 mod rules;
 mod saving;
 mod step;
 
 use serde::{Deserialize, Serialize};
 
+pub use charter::{Charter, Job};
 pub use clock::{CREATE_MS, KEEP_ALIVE_MS, LAUNCH_MS, LINK_MS, MEMORY_MS, TEARDOWN_MS, Terms};
 pub use custody::Custody;
+pub use loans::{Loans, Standing};
+pub use rest::{Listing, Rest};
 pub use rules::{Rules, TeamRules};
 pub use saving::Saving;
 pub use step::Event;
 
 use crate::egress::HostRules;
-use crate::operation::{
-    Ending, ExecutionId, Failure, Handback, LeaseId, LeaseOwner, LeaseStatus, Note, PageOptions, Readiness, Slug,
-};
+use crate::operation::{Attachment, EndReason, Ending, Failure, Handback, LeaseStatus, Note, Readiness, Slug};
 use crate::port::Millis;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Lease {
     pub charter: Charter,
+    /// Whether its id has been given to its owner, or is about to be.
+    pub is_known: bool,
+    pub rest: Option<Rest>,
+    pub listing: Listing,
+    /// When and why it ended for good.
+    pub end: Option<(Millis, EndReason)>,
+    pub loans: Loans,
+    /// Of its latest execution.
     pub phase: Phase,
     pub browser: Browser,
     pub custody: Custody,
@@ -57,6 +69,9 @@ pub struct Lease {
     next_beat: Millis,
     #[serde(skip)]
     pub linked: bool,
+    /// New work is turned away while its logins are read.
+    #[serde(skip)]
+    pub is_suspending: bool,
     #[serde(skip)]
     calls: u32,
     /// Why it failed to open. It may quote a URL, and only a waiting caller needs it.
@@ -64,37 +79,11 @@ pub struct Lease {
     pub failure: Option<Failure>,
 }
 
-/// What was asked for, and on what terms.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Charter {
-    pub id: LeaseId,
-    pub execution_id: ExecutionId,
-    pub owner: LeaseOwner,
-    pub job: Job,
-    pub terms: Terms,
-    pub rules: Rules,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub enum Job {
-    Browse {
-        page: PageOptions,
-        profile: Option<Slug>,
-        /// With an idempotency key, the caller may come back for it.
-        keyed: bool,
-    },
-    Read {
-        kind: String,
-        in_session: bool,
-    },
-}
-
 /// In order. A Quick Read visits before it starts, so that one that fails can still be released.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Phase {
+    Unstarted,
     Admitting,
     Launching,
     Starting,
@@ -146,6 +135,8 @@ pub enum Chore {
     Capture,
     Deliver,
     TellTeam,
+    /// Tells the team of a rest, or of its end.
+    List,
     TearDown,
     LeaveGate,
     Purge,
@@ -154,17 +145,23 @@ pub enum Chore {
 
 impl Lease {
     pub fn new(charter: Charter, now: Millis) -> Self {
+        let rest = charter.job.reserved_until().map(|until| Rest { is_suspension: false, until });
         Self {
             next_beat: now + charter.terms.beat_ms(),
             launch_by: charter.terms.start_by,
             charter,
-            phase: Phase::Admitting,
+            is_known: false,
+            rest,
+            listing: Listing { changes: rest.is_some().into(), told: 0 },
+            end: None,
+            loans: Loans::default(),
+            phase: if rest.is_some() { Phase::Unstarted } else { Phase::Admitting },
             browser: Browser::None,
             custody: Custody::Agent,
-            slot: true,
-            admission_in_doubt: true,
+            slot: rest.is_none(),
+            admission_in_doubt: rest.is_none(),
             permit: false,
-            holds_data: false,
+            holds_data: rest.is_some(),
             generation: 0,
             turn: 0,
             handback: None,
@@ -176,13 +173,14 @@ impl Lease {
             last_used: now,
             last_alive: now,
             linked: false,
+            is_suspending: false,
             calls: 0,
             failure: None,
         }
     }
 
     pub fn chores(&self, now: Millis) -> Vec<Chore> {
-        let ended = self.ending().is_some();
+        let ended = !self.is_running();
         let known = matches!(self.browser, Browser::Known { .. });
         let retiring = matches!(self.browser, Browser::Retiring { .. });
         let capturing = self.saving.captured < self.saving.asked && (self.linked || ended);
@@ -201,6 +199,7 @@ impl Lease {
             (Chore::Capture, capturing),
             (Chore::Deliver, self.saving.delivered < self.saving.captured),
             (Chore::TellTeam, self.slot && (ended || !self.untold.is_empty())),
+            (Chore::List, !self.is_listed()),
             (Chore::TearDown, retiring || (ended && known && !capturing)),
             (Chore::LeaveGate, ended && self.permit && !self.has_browser()),
             (Chore::Purge, self.purge_at().is_some_and(|at| now >= at)),
@@ -209,16 +208,16 @@ impl Lease {
         owed.into_iter().filter_map(|(chore, owed)| owed.then_some(chore)).collect()
     }
 
+    pub fn is_running(&self) -> bool {
+        !matches!(self.phase, Phase::Unstarted | Phase::Ended { .. })
+    }
+
+    /// Of its latest execution.
     pub fn ending(&self) -> Option<Ending> {
         match self.phase {
             Phase::Ended { ending, .. } => Some(ending),
             _ => None,
         }
-    }
-
-    /// Whether its id has been given to its owner, or is about to be.
-    pub fn was_opened(&self) -> bool {
-        matches!(self.phase, Phase::Open | Phase::Ended { was_open: true, .. })
     }
 
     pub fn session_id(&self) -> Option<&str> {
@@ -240,35 +239,41 @@ impl Lease {
     }
 
     /// Why nobody can use it any longer, for someone who is entitled to know.
-    pub fn check_open(&self) -> Result<(), Failure> {
+    pub fn check_not_ended(&self) -> Result<(), Failure> {
         let not_found = || Failure::lease_not_found(&self.charter.id);
-        match self.phase {
-            Phase::Open => Ok(()),
-            Phase::Ended { ending, was_open: true } => {
-                let why = ending.reason.explanation();
-                Err(not_found().with_message(format!("This lease has ended: {why}. Open a new one.")))
+        match self.end {
+            _ if !self.is_known => Err(not_found()),
+            Some((_, reason)) => {
+                Err(not_found()
+                    .with_message(format!("This lease has ended: {}. Open a new one.", reason.explanation())))
             }
-            _ => Err(not_found()),
+            None => Ok(()),
         }
     }
 
-    pub fn status(&self) -> LeaseStatus {
-        let ending = self.ending();
+    pub fn check_open(&self) -> Result<(), Failure> {
+        self.check_not_ended()?;
+        self.rest.map_or(Ok(()), |rest| Err(rest.refusal()))
+    }
+
+    pub fn status(&self, asker: Standing) -> LeaseStatus {
+        let rest = self.rest.filter(|_| !self.is_running());
+        let state = match (rest, self.phase) {
+            (Some(rest), _) => rest.state(),
+            (_, Phase::Unstarted | Phase::Ended { .. }) => Readiness::Ended,
+            (_, Phase::Open) if self.linked => Readiness::Ready,
+            (_, Phase::Open) => Readiness::Reconnecting,
+            _ => Readiness::Opening,
+        };
         LeaseStatus {
-            lease_id: self.charter.id.clone(),
-            state: match self.phase {
-                Phase::Ended { .. } => Readiness::Ended,
-                Phase::Open if self.linked => Readiness::Ready,
-                Phase::Open => Readiness::Reconnecting,
-                _ => Readiness::Opening,
-            },
             control: self.custody.control(),
-            selected_tab_id: None,
-            started_at: self.started_at,
-            expires_at: self.expires_at().filter(|_| ending.is_none()),
+            started_at: self.started_at.filter(|_| rest.is_none()),
+            expires_at: rest.map(|rest| rest.until).or(self.expires_at().filter(|_| self.is_running())),
             idle_at: self.idle_at(),
-            ended_at: ending.map(|ending| ending.at),
-            end_reason: ending.map(|ending| ending.reason),
+            ended_at: self.end.map(|(at, _)| at),
+            end_reason: self.end.map(|(_, reason)| reason),
+            shares: self.borrowers(asker),
+            ..LeaseStatus::new(self.charter.id.clone(), state)
         }
     }
 
@@ -276,21 +281,16 @@ impl Lease {
         if let Job::Browse { profile, .. } = &self.charter.job { profile.as_ref() } else { None }
     }
 
+    pub fn attachment(&self) -> Option<&Attachment> {
+        self.charter.job.attachment()
+    }
+
     fn is_read(&self) -> bool {
         matches!(self.charter.job, Job::Read { .. })
     }
 
-    pub fn is_keyed(&self) -> bool {
-        matches!(self.charter.job, Job::Browse { keyed: true, .. })
-    }
-}
-
-impl Job {
-    /// The operation that asked for it.
-    pub fn operation(&self) -> &str {
-        match self {
-            Self::Browse { .. } => "open",
-            Self::Read { kind, .. } => kind,
-        }
+    /// Whether its `open` goes on with nobody waiting, for a caller who will be back with the key.
+    pub fn outlives_its_caller(&self) -> bool {
+        self.charter.job.is_keyed() && !self.is_known
     }
 }

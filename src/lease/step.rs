@@ -1,9 +1,9 @@
 //! How each event moves a lease on.
 
 use super::clock::STRAY_MS;
-use super::{Browser, Chore, Custody, Job, LAUNCH_MS, Lease, Phase, TeamRules};
+use super::{Browser, Chore, Custody, Job, LAUNCH_MS, Lease, Phase, Rest, TeamRules, Terms};
 use crate::egress::{HostList, HostRules};
-use crate::operation::{EndReason, Failure, Handback, Name};
+use crate::operation::{EndReason, ExecutionId, Failure, Handback, Name, ShareChange};
 use crate::port::Millis;
 
 #[derive(Debug, Clone)]
@@ -13,6 +13,10 @@ pub enum Event {
     Woke,
     Tick,
 
+    /// The team's answer to this change of rest. It refuses only a new reservation.
+    Listed { change: u32, verdict: Result<(), Failure> },
+    /// Starts a resting lease.
+    Begin { execution_id: ExecutionId, terms: Terms },
     /// The team's answer. `in_doubt` if there was none. It is asked only once, so that nothing is held twice.
     Admission { verdict: Result<TeamRules, Failure>, in_doubt: bool },
     PassedGate,
@@ -40,6 +44,7 @@ pub enum Event {
     Handback(Handback),
     /// Swaps the browser for a clean one.
     Replace,
+    Share(ShareChange),
     Stored,
 
     /// The profile is in the browser.
@@ -48,6 +53,9 @@ pub enum Event {
     Captured(u32),
     Delivered(u32),
 
+    Suspend { until: Millis },
+    /// Ends the execution, and the lease too unless it has a rest to go back to.
+    Stop(EndReason),
     End(EndReason),
     Told { up_to_note: u32, ending: bool },
     TornDown { confirmed: bool },
@@ -68,10 +76,18 @@ impl Lease {
     }
 
     fn apply(&mut self, event: Event, now: Millis) {
-        let ended = self.ending().is_some();
+        let ended = !self.is_running();
         match event {
             Event::Woke | Event::Tick => {}
 
+            Event::Listed { change, verdict } => {
+                self.listing.told = change;
+                match verdict {
+                    Ok(()) => self.is_known |= self.rest.is_some(),
+                    Err(failure) => self.fail(failure, now),
+                }
+            }
+            Event::Begin { execution_id, terms } if self.may_begin() => self.begin(execution_id, terms, now),
             Event::Admission { verdict, in_doubt } => {
                 self.admission_in_doubt = in_doubt;
                 match verdict {
@@ -120,7 +136,8 @@ impl Lease {
                 self.phase = Phase::Visiting;
             }
             Event::Visited if self.phase == Phase::Visiting => {
-                (self.phase, self.last_used, self.holds_data) = (Phase::Open, now, true);
+                (self.phase, self.last_used, self.holds_data, self.is_known) = (Phase::Open, now, true, true);
+                self.set_rest(None);
             }
             Event::Read { used_ms } if self.phase == Phase::Visiting => {
                 self.read_ms = used_ms;
@@ -144,6 +161,7 @@ impl Lease {
                 self.browser = Browser::Retiring { session_id: self.session_id().unwrap_or_default().into() };
                 (self.linked, self.last_alive) = (false, now);
             }
+            Event::Share(change) if self.check_share(&change).is_ok() => self.share(change),
             Event::Stored => self.holds_data = true,
 
             Event::Restored => (self.saving.is_on, self.holds_data) = (true, true),
@@ -151,6 +169,11 @@ impl Lease {
             Event::Captured(number) => self.saving.captured = number,
             Event::Delivered(number) => self.saving.delivered = number,
 
+            Event::Suspend { until } if self.check_open().is_ok() && self.custody == Custody::Agent => {
+                self.set_rest(Some(Rest { is_suspension: true, until }));
+                self.stop(EndReason::Suspended, now);
+            }
+            Event::Stop(reason) => self.stop(reason, now),
             Event::End(reason) => self.end(reason, now),
             Event::Told { up_to_note, ending } => {
                 self.untold.retain(|note| note.number > up_to_note);
@@ -166,7 +189,10 @@ impl Lease {
             Event::Purged => (self.holds_data, self.handback) = (false, None),
 
             // News that the lease has outrun.
-            Event::PassedGate
+            Event::Begin { .. }
+            | Event::Share(_)
+            | Event::Suspend { .. }
+            | Event::PassedGate
             | Event::Linked
             | Event::Started
             | Event::Visited
@@ -181,13 +207,13 @@ impl Lease {
         // Calls since the last beat were never stored. Assume the latest that there can have been.
         self.last_used = self.last_used.max(now.min(self.next_beat));
         let lacks_profile = self.profile().is_some() && !self.saving.is_on;
-        match self.phase {
-            Phase::Open | Phase::Ended { .. } => {}
+        match (self.phase, self.outlives_its_caller()) {
+            (Phase::Open | Phase::Ended { .. }, _) | (Phase::Unstarted | Phase::Starting, true) => {}
+            (Phase::Unstarted, _) if self.is_known => {}
             // It may be billed by now, and its caller will be back with the key. The navigation is not repeated.
-            Phase::Visiting if self.is_keyed() && lacks_profile => {}
-            Phase::Visiting if self.is_keyed() => self.phase = Phase::Open,
-            Phase::Starting if self.is_keyed() => {}
-            _ => self.end(EndReason::Interrupted, now),
+            (Phase::Visiting, true) if lacks_profile => {}
+            (Phase::Visiting, true) => (self.phase, self.is_known) = (Phase::Open, true),
+            _ => self.stop(EndReason::Interrupted, now),
         }
         if let Browser::Requested { .. } = self.browser {
             self.lose_track(now);
@@ -199,8 +225,9 @@ impl Lease {
         if let Some(until) = self.custody.until().filter(in_time) {
             self.hand_back(Handback::default(), until);
         }
-        if let Some((at, reason)) = self.deadline().filter(|(at, _)| *at <= now) {
-            self.end(reason, at);
+        // An execution that ends may leave a rest that has run out too.
+        while let Some((at, reason)) = self.deadline().filter(|(at, _)| *at <= now) {
+            if self.is_running() { self.stop(reason, at) } else { self.end(reason, at) }
         }
     }
 
@@ -227,7 +254,7 @@ impl Lease {
 
     fn lose_track(&mut self, now: Millis) {
         self.browser = Browser::Stray { until: now + STRAY_MS };
-        self.end(EndReason::BrowserLost, now);
+        self.stop(EndReason::BrowserLost, now);
     }
 
     fn note_alive(&mut self, now: Millis) {
@@ -246,7 +273,7 @@ impl Lease {
         let is_safe = applied || enforced.is_within(&rules);
         *asked = rules;
         if !is_safe {
-            self.end(EndReason::RulesTightened, now);
+            self.stop(EndReason::RulesTightened, now);
         }
     }
 
@@ -256,14 +283,23 @@ impl Lease {
             Phase::Open => self.end(EndReason::BrowserLost, now),
             _ => {
                 self.failure = Some(failure);
-                self.end(EndReason::Failed, now);
+                self.stop(EndReason::Failed, now);
             }
         }
     }
 
-    /// The first ending wins.
     fn end(&mut self, reason: EndReason, at: Millis) {
-        if self.ending().is_some() {
+        self.set_rest(None);
+        self.stop(reason, at);
+    }
+
+    /// The first ending wins.
+    fn stop(&mut self, reason: EndReason, at: Millis) {
+        if self.rest.is_none() || !self.is_known {
+            self.set_rest(None);
+            self.end.get_or_insert((at, reason));
+        }
+        if !self.is_running() {
             return;
         }
         if self.linked {

@@ -46,6 +46,8 @@ pub enum Cause {
     /// Something on the page was in the way.
     #[serde(rename = "CloudBrowserActionFailed")]
     ActionFailed { reason: Obstacle },
+    /// `If-Match` names a version that is no longer the current one.
+    PreconditionFailed,
     /// The request is malformed, or out of bounds.
     InvalidInput {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -188,6 +190,7 @@ impl Failure {
             Cause::UrlDenied { .. } | Cause::Unauthorized { forbidden: true } => 403,
             Cause::LeaseNotFound { .. } => 404,
             Cause::ActionFailed { .. } => 409,
+            Cause::PreconditionFailed => 412,
             Cause::InvalidInput { too_large: true } => 413,
             Cause::LeasePaused { .. } => 423,
             Cause::CapacityExceeded { .. } => 429,

@@ -58,6 +58,10 @@ pub enum EndReason {
     Interrupted,
     Read,
     Silent,
+    Suspended,
+    Expired,
+    Released,
+    BrowserReplaced,
 }
 
 impl EndReason {
@@ -75,12 +79,17 @@ impl EndReason {
             Self::Interrupted => "the service restarted while it was opening",
             Self::Read => "its page was read",
             Self::Silent => "it stopped answering",
+            Self::Suspended => "it was suspended",
+            Self::Expired => "it was reserved or suspended for too long",
+            Self::Released => "an admin released its attached browser",
+            Self::BrowserReplaced => "a different browser answers at its attachment's address",
         }
     }
 
     /// Whether the service ended it, with nobody asking.
     pub fn is_reaping(self) -> bool {
-        matches!(self, Self::Idle | Self::Lifetime | Self::BrowserLost | Self::RulesTightened | Self::Silent)
+        use EndReason::*;
+        matches!(self, Idle | Lifetime | BrowserLost | BrowserReplaced | RulesTightened | Silent)
     }
 }
 
@@ -93,7 +102,7 @@ pub struct Ending {
     pub used_ms: u64,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum Happening {
     Opened,

@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::bounds::{MAX_TIMEOUT_MS, MAX_URL_CHARS};
 use super::{
-    Control, Effect, EndReason, Failure, Fields, Kind, LeaseId, Name, PageOptions, Slug, Spec, Text, Whole,
-    parse_fields,
+    Borrower, Control, Effect, EndReason, Failure, Fields, Kind, LeaseId, Name, PageOptions, Preparation, Prepare,
+    Resume, Share, Slug, Spec, Suspend, Text, Unshare, Whole, parse_fields,
 };
 
-family!(Lifecycle in Lifecycle: Open, Close, Status);
+family!(Lifecycle in Lifecycle: Open, Close, Status, Prepare, Suspend, Resume, Share, Unshare);
 
 /// Lease a fresh browser, at `url` if given. Other tools take its `leaseId`. It is billed until you close it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -20,6 +20,10 @@ pub struct Open {
     pub observe: Option<bool>,
     /// Start with this profile's logins, and save new ones to it.
     pub profile: Option<Slug>,
+    /// Use this browser of the team's own.
+    pub attachment: Option<Slug>,
+    /// With first_use, there is no browser and no bill until a call needs a page.
+    pub prepare: Option<Preparation>,
     /// How long to queue if the team has no free slot.
     pub wait_ms: Option<Whole<0, MAX_TIMEOUT_MS>>,
     pub idempotency_key: Option<Name>,
@@ -40,6 +44,9 @@ impl Kind for Open {
     }
 
     fn check(&self) -> Result<(), String> {
+        if self.attachment.is_some() && self.profile.is_some() {
+            return Err("an attached browser keeps its own logins, so it takes no `profile`".into());
+        }
         self.page.check()
     }
 }
@@ -112,7 +119,7 @@ pub struct LeaseStatus {
     pub selected_tab_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_at: Option<u64>,
-    /// When its lifetime runs out.
+    /// When its lifetime, its reservation or its suspension runs out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expires_at: Option<u64>,
     /// When it ends unless it is used.
@@ -122,13 +129,37 @@ pub struct LeaseStatus {
     pub ended_at: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub end_reason: Option<EndReason>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shares: Vec<Borrower>,
+}
+
+impl LeaseStatus {
+    /// With nothing more to tell.
+    pub fn new(lease_id: LeaseId, state: Readiness) -> Self {
+        let (control, selected_tab_id, started_at, expires_at, idle_at, ended_at, end_reason, shares) =
+            Default::default();
+        Self {
+            lease_id,
+            state,
+            control,
+            selected_tab_id,
+            started_at,
+            expires_at,
+            idle_at,
+            ended_at,
+            end_reason,
+            shares,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Readiness {
+    Reserved,
     Opening,
     Ready,
     Reconnecting,
+    Suspended,
     Ended,
 }

@@ -16,7 +16,7 @@ pub struct Handoff {
     pub reason: Option<Text<0, MAX_REASON_CHARS>>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct HandedOff {
     #[serde(flatten)]
     pub status: LeaseStatus,
@@ -26,7 +26,7 @@ pub struct HandedOff {
 }
 
 /// Takes control, or renews it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Takeover {
     pub seconds: Option<Whole<60, 3_600>>,

@@ -4,6 +4,7 @@
 mod catalog;
 
 pub mod action;
+mod attachment;
 mod bounded;
 pub mod bounds;
 mod call;
@@ -16,10 +17,14 @@ mod lifecycle;
 mod member;
 mod output;
 mod parse;
+mod precondition;
 mod read;
+mod resting;
+mod sharing;
 mod text;
 
 pub use action::{Action, Obstacle, PageOptions, Report, Step};
+pub use attachment::{Attachment, AttachmentUser, AttachmentUsers};
 pub use bounded::{List, Pixels, Text, Whole};
 pub use call::{Operation, catalog};
 pub use catalog::{Effect, Entry, Kind, Scope, Spec, Yields};
@@ -34,8 +39,11 @@ pub use lifecycle::{
 pub use member::{HandedOff, Handoff, MemberAction, MemberCall, Takeover};
 pub use output::Output;
 pub use parse::{Fields, parse_fields, parse_json};
+pub use precondition::{IfMatch, entity_tag};
 pub use read::{
     Extract, ExtractResult, Links, LinksResult, Markdown, MarkdownResult, Read, Scrape, ScrapeResult, ScrapedElement,
     ScrapedSelector,
 };
+pub use resting::{Preparation, Prepare, Resume, Resumed, Suspend};
+pub use sharing::{Borrower, Share, ShareChange, Shares, TabAccess, Unshare};
 pub use text::{cut_to_bytes, cut_to_chars};

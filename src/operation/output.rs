@@ -2,7 +2,8 @@ use serde::{Deserialize, Serialize};
 
 use super::parse::{Fields, fields_of};
 use super::{
-    Closed, ExtractResult, File, LeaseId, LinksResult, MarkdownResult, OpenResult, Report, ScrapeResult, StatusResult,
+    Closed, ExtractResult, File, LeaseId, LinksResult, MarkdownResult, OpenResult, Report, Resumed, ScrapeResult,
+    Shares, StatusResult,
 };
 
 /// What an operation returns. Its serde form travels between objects; callers get [`Self::fields`].
@@ -16,6 +17,8 @@ pub enum Output {
     Opened(OpenResult),
     Closed(Closed),
     Status(StatusResult),
+    Resumed(Resumed),
+    Shares(Shares),
     Page {
         lease_id: LeaseId,
         report: Report,
@@ -41,6 +44,8 @@ impl Output {
             Self::Opened(result) => fields_of(result),
             Self::Closed(result) => fields_of(result),
             Self::Status(result) => fields_of(result),
+            Self::Resumed(result) => fields_of(result),
+            Self::Shares(result) => fields_of(result),
             Self::Page { lease_id, report } => on_lease(lease_id, report.fields()),
             Self::File { lease_id, file } => {
                 on_lease(lease_id, Fields::from_iter([("contentType".into(), file.content_type.clone().into())]))

@@ -10,6 +10,11 @@ impl Signal {
         self.0.notify(usize::MAX);
     }
 
+    /// Ends at the next notification.
+    pub fn next(&self) -> impl Future<Output = ()> + use<> {
+        self.0.listen()
+    }
+
     /// Asks `check` now and after every notification, until it gives a value.
     pub async fn until<T>(&self, mut check: impl FnMut() -> Option<T>) -> T {
         loop {

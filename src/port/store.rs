@@ -26,6 +26,7 @@ pub struct Scan<'a> {
     pub limit: usize,
 }
 
+#[derive(Clone)]
 pub enum Write {
     Put(String, Vec<u8>),
     Delete(String),

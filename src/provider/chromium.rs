@@ -38,7 +38,7 @@ impl BareChromium {
 }
 
 /// One command on a socket that has subscribed to nothing, so that the next frame is its reply.
-async fn ask(socket: &mut Socket, method: &str, params: Value) -> Result<Value, ProviderError> {
+pub(super) async fn ask(socket: &mut Socket, method: &str, params: Value) -> Result<Value, ProviderError> {
     (socket.send)(&json!({ "id": 0, "method": method, "params": params }).to_string());
     let Frame::Text(reply) = socket.frames.next().await.ok_or(ProviderError::Unreachable)? else {
         return Err(ProviderError::Malformed);

@@ -1,6 +1,7 @@
 //! The outside services, each behind a trait that a host may implement in its own way.
 
 mod chromium;
+mod debugger;
 mod doh;
 mod model;
 mod quick_actions;
@@ -11,6 +12,7 @@ use async_trait::async_trait;
 use url::Url;
 
 pub use chromium::BareChromium;
+pub use debugger::Debugger;
 pub use doh::DohResolver;
 pub use model::{ChatCompletions, Model, extract, no_model};
 pub use quick_actions::QuickActions;
@@ -65,6 +67,25 @@ pub enum ProviderError {
     Malformed,
     #[error("sent too large an answer")]
     TooLarge,
+    #[error(transparent)]
+    Unfit(#[from] Unfit),
+}
+
+/// Why what answers at an attachment's address cannot be used.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Unfit {
+    #[error("has an address that is neither public and wss://, nor listed in OYSTER_ALLOW_ATTACH")]
+    Forbidden,
+    #[error("answered with a redirect, which is never followed")]
+    Redirect,
+    #[error("did not answer as a browser's own socket does; it may be a page's, or a discovery URL")]
+    NotABrowser,
+    #[error("is too old a Chromium to tell from another")]
+    Anonymous,
+    #[error("is gone, and a different browser answers at its address")]
+    Replaced,
+    #[error("has been released")]
+    Released,
 }
 
 impl From<HttpError> for ProviderError {
@@ -88,6 +109,7 @@ impl ProviderError {
             Self::Unreachable => "unreachable".into(),
             Self::Malformed => "malformed".into(),
             Self::TooLarge => "too_large".into(),
+            Self::Unfit(_) => "unfit".into(),
         }
     }
 
@@ -100,6 +122,7 @@ impl ProviderError {
             Self::Refused(status @ (408 | 500..)) => (Some(status), Recovery::Retry, "Try again."),
             Self::Refused(status) => (Some(status), Recovery::None, "The same call will fail again."),
             Self::TooLarge => (None, Recovery::None, "Ask for less, as with narrower selectors."),
+            Self::Unfit(_) => (None, Recovery::None, "An admin must register it again."),
             Self::Gone | Self::Unreachable | Self::Malformed => (None, Recovery::Retry, "Try again."),
         };
         Failure::upstream(op, status, recovery, format!("{who} {self}. {advice}"))

@@ -1,5 +1,6 @@
 //! One hold, from the slot to the last word with the meter.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Position;
@@ -18,6 +19,8 @@ pub struct Application {
     pub owner: LeaseOwner,
     /// `lease`, or the kind of Quick Read.
     pub kind: String,
+    /// The id of the attachment that it uses.
+    pub attachment: Option<Name>,
     pub max_ms: Millis,
     pub start_by: Millis,
     /// The revision of the team's host lists that it knows.
@@ -32,6 +35,7 @@ pub struct Execution {
     pub position: Position,
     pub owner: LeaseOwner,
     pub kind: String,
+    pub attachment: Option<Name>,
     pub max_ms: Millis,
     pub start_by: Millis,
     pub rules_revision: u64,
@@ -72,7 +76,7 @@ pub enum Pool {
     Reads,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum ExecutionState {
     Held,
@@ -82,7 +86,7 @@ pub enum ExecutionState {
 }
 
 /// One line of a team's usage.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Statement {
     pub execution_id: ExecutionId,
@@ -121,13 +125,15 @@ impl MeterCall {
 
 impl Execution {
     pub(super) fn new(application: Application, position: Position) -> Self {
-        let Application { execution_id, lease_id, owner, kind, max_ms, start_by, rules_revision } = application;
+        let Application { execution_id, lease_id, owner, kind, attachment, max_ms, start_by, rules_revision } =
+            application;
         Self {
             execution_id,
             lease_id,
             position,
             owner,
             kind,
+            attachment,
             max_ms,
             start_by,
             rules_revision,

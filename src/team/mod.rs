@@ -10,6 +10,7 @@ mod step;
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use execution::{Application, Execution, ExecutionState, MeterCall, Pool, Stage, Statement};
@@ -57,7 +58,7 @@ pub struct Position {
 }
 
 /// Who did what to a lease.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TrailEntry {
     pub at: Millis,
@@ -89,7 +90,7 @@ pub enum Chore {
     Notify,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Totals {
     pub credit_ms: Option<Millis>,
@@ -132,6 +133,11 @@ impl Team {
         let Totals { credit_ms, held_ms, settled_ms } = self.totals();
         if self.free(Pool::of(&application.kind)) == 0 {
             return Err(Failure::capacity_exceeded(team_id, self.cap()));
+        }
+        // Two leases would see, and guard, each other's tabs.
+        if application.attachment.is_some() && self.running().any(|other| other.attachment == application.attachment) {
+            let message = "Another lease is using this attached browser. Wait for it, or ask its owner to share it.";
+            return Err(Failure::capacity_exceeded(team_id, 1).with_message(message));
         }
         if now >= application.start_by {
             return Err(Failure::upstream("hold", None, Recovery::Retry, "The request came too late. Try again."));

@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::egress::{HostList, HostRules};
@@ -17,11 +18,12 @@ pub struct Settings {
     /// An empty list permits nothing. No list permits everything.
     pub allow_hosts: Option<HostList>,
     pub deny_hosts: HostList,
+    /// Grows with each change that open leases must hear of.
     pub rules_revision: u64,
 }
 
 /// A field that is left out stays as it is, and one that is null goes back to its default.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct SettingsChange {
     #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]

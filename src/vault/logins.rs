@@ -1,5 +1,6 @@
 //! What keeps a browser signed in, in the shape of Playwright's `storageState`.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use url::Url;
@@ -7,7 +8,7 @@ use url::Url;
 use crate::egress::Host;
 use crate::operation::Failure;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Logins {
     pub cookies: Vec<Cookie>,
@@ -15,7 +16,7 @@ pub struct Logins {
     pub origins: Vec<Site>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Cookie {
     pub name: String,
@@ -37,7 +38,7 @@ pub struct Cookie {
     pub partition_key: Option<Value>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Site {
     pub origin: String,
@@ -50,14 +51,14 @@ pub struct Site {
     pub skipped: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Item {
     pub name: String,
     pub value: String,
 }
 
 /// It is saved and replaced whole.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Database {
     pub name: String,
     #[serde(flatten)]

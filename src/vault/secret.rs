@@ -1,5 +1,6 @@
 //! A password, or the seed of one-time codes, and where it may be typed.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use totp_rs::{Algorithm, TOTP};
@@ -15,11 +16,13 @@ const MAX_CHARS: usize = 4_096;
 const MIN_SEED_BYTES: usize = 10;
 
 /// As an admin gives it. The fields are untyped so that no error of the parser can quote them.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewSecret {
+    #[schemars(with = "Option<String>")]
     value: Option<Value>,
     /// In base32, or as an `otpauth://` link.
+    #[schemars(with = "Option<String>")]
     otp: Option<Value>,
     hosts: HostList,
 }

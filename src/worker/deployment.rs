@@ -92,6 +92,10 @@ impl Deployment {
             meter: meter(&settings),
             log: Rc::new(|line| web_sys::console::log_1(&line.to_string().into())),
             exceptions: settings.parsed("OYSTER_ALLOW_PRIVATE").unwrap_or_default(),
+            debuggers: Some((
+                Rc::new(WorkerHttp::internet()),
+                settings.parsed("OYSTER_ALLOW_ATTACH").unwrap_or_default(),
+            )),
             refusal: settings.flag("OYSTER_PAUSED").then(Failure::paused),
             ..BrowserHost::new(Rc::new(WorkerRuntime::new(&JsValue::UNDEFINED)), sessions, resolver)
         };

@@ -89,6 +89,7 @@ impl<'a> Settings<'a> {
     pub fn limits(&self, on_account: bool) -> BrowserLimits {
         let default = BrowserLimits::default();
         let duration = |name, default| self.number(name, 100..=DAY_MS).unwrap_or(default);
+        let days = |name, default| self.number(name, 100..=30 * DAY_MS).unwrap_or(default);
         let launches = self.number("OYSTER_LAUNCHES_PER_SECOND", 0.001..=1_000.0).or(on_account.then_some(3.0_f64));
         let browsers = self.number("OYSTER_MAX_BROWSERS", 1..=10_000).or(on_account.then_some(200));
         BrowserLimits {
@@ -101,6 +102,9 @@ impl<'a> Settings<'a> {
             close_confirm_ms: self.number("OYSTER_CLOSE_CONFIRM_MS", 0..=60_000).unwrap_or(default.close_confirm_ms),
             quick_read_timeout_ms: duration("OYSTER_QUICK_READ_TIMEOUT_MS", default.quick_read_timeout_ms),
             calls_per_second: self.number("OYSTER_CALLS_PER_SECOND", 1..=1_000_000).unwrap_or(default.calls_per_second),
+            max_resting_per_team: self.number("OYSTER_MAX_RESTING", 0..=20_000).unwrap_or(default.max_resting_per_team),
+            reservation_ms: days("OYSTER_RESERVATION_MS", default.reservation_ms),
+            suspension_ms: days("OYSTER_SUSPENSION_MS", default.suspension_ms),
             account: (launches.is_some() || browsers.is_some()).then(|| AccountLimits {
                 launch_interval_ms: launches.map_or(0, |launches| (1_000.0 / launches).ceil() as u64),
                 max_browsers: browsers.unwrap_or(u32::MAX),

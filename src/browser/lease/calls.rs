@@ -7,11 +7,11 @@ use super::runner::Runner;
 use super::timeline::Moment;
 use crate::browser::context::PATIENCE_MS;
 use crate::browser::{Parcel, Reply};
-use crate::egress::HostList;
 use crate::lease::{Custody, Event, Lease};
-use crate::operation::{Effect, Failure, File, Name, Obstacle, Output, Recovery, Step};
+use crate::operation::{Effect, Failure, File, LeaseOwner, Name, Obstacle, Output, Recovery, Step, TabAccess};
 use crate::page::{Caller, Driver, Turn, Yield};
 use crate::port::{Millis, unless};
+use crate::provider::ProviderError;
 
 const MAX_CALLS: u32 = 256;
 /// The driver keeps its own deadline, and can say more about why it passed. This is only the backstop.
@@ -30,6 +30,7 @@ pub struct Traffic {
 
 /// Who is driving.
 struct Hand<'a> {
+    caller: Caller,
     member_id: Option<&'a Name>,
     may_drive: &'a dyn Fn(&Lease) -> Result<(), Failure>,
     own_steps: &'a Cell<u32>,
@@ -39,15 +40,11 @@ struct Hand<'a> {
 }
 
 impl Runner {
-    pub async fn agent_step(self: &Rc<Self>, step: Step, allow_hosts: Option<HostList>) -> Reply {
-        // Narrowing can end a lease, which an agent may not do to a person.
-        if let Some(hosts) = allow_hosts.filter(|_| self.lease().check_agent_may_drive().is_ok()) {
-            self.narrow(hosts)?;
-        }
+    pub async fn agent_step(self: &Rc<Self>, agent: &LeaseOwner, step: Step) -> Reply {
         let deadline = self.deadline_of(&step);
         let yielded = match step.options.idempotency_key.clone() {
-            Some(key) => self.drive_once(&key, step, deadline).await?,
-            None => self.drive_as_agent(step, deadline, &|| {}).await?,
+            Some(key) => self.drive_once(agent, &key, step, deadline).await?,
+            None => self.drive_as_agent(agent, step, deadline, &|| {}).await?,
         };
         Ok(match yielded {
             Yield::Report(report) => Parcel::of(&Output::Page { lease_id: self.lease().charter.id.clone(), report }),
@@ -65,14 +62,24 @@ impl Runner {
 
     pub async fn drive_as_agent(
         self: &Rc<Self>,
+        agent: &LeaseOwner,
         step: Step,
         deadline: Millis,
         on_start: &dyn Fn(),
     ) -> Result<Yield, Failure> {
+        let standing = self.lease().standing_of(agent)?;
+        if let Some(report) = self.meet_unstarted(agent, &step, deadline).await? {
+            return Ok(Yield::Report(report));
+        }
         let Traffic { agent_steps, member_steps, .. } = &self.traffic;
-        let may_drive = &Lease::check_agent_may_drive;
+        let caller = Caller { number: standing.number, sees_all: standing.tabs == TabAccess::All };
+        let may_drive = &|lease: &Lease| match lease.standing_of(agent)? == standing {
+            true => lease.check_agent_may_drive(),
+            false => Err(Failure::action_failed(Obstacle::Busy, Recovery::Observe, "Your share has just changed.")),
+        };
         let awaits_handback = step.waits_for_handback();
-        let hand = Hand { member_id: None, may_drive, own_steps: agent_steps, other_steps: member_steps, on_start };
+        let hand =
+            Hand { caller, member_id: None, may_drive, own_steps: agent_steps, other_steps: member_steps, on_start };
         let mut yielded = self.drive(step, deadline, hand).await?;
         if let (Yield::Report(report), true, Some(handback)) = (&mut yielded, awaits_handback, &self.lease().handback) {
             report.tell_of(handback.clone());
@@ -86,6 +93,7 @@ impl Runner {
         let may_drive = &|lease: &Lease| lease.check_member_may_drive(member_id, Some(turn));
         let Traffic { agent_steps, member_steps, .. } = &self.traffic;
         let hand = Hand {
+            caller: Caller::OWNER,
             member_id: Some(member_id),
             may_drive,
             own_steps: member_steps,
@@ -138,13 +146,7 @@ impl Runner {
         let moment = Moment::of(&step, hand.member_id, self.context.now());
         let running = driver.run(
             step,
-            Turn {
-                caller: Caller::OWNER,
-                deadline,
-                timeout_ms,
-                may_run: &may_run,
-                by_member: hand.member_id.is_some(),
-            },
+            Turn { caller: hand.caller, deadline, timeout_ms, may_run: &may_run, by_member: hand.member_id.is_some() },
         );
         let result = match runtime.before(deadline + GRACE_MS, unless(interruption, running)).await {
             Some(result) => result.flatten(),
@@ -179,9 +181,15 @@ impl Runner {
             Ok(()) => self.ready_driver().filter(|_| hand.other_steps.get() == 0).map(Ok),
             Err(failure) => Some(Err(failure)),
         };
+        if !self.lease().linked {
+            self.knock.notify();
+        }
         let deadline =
             if hand.other_steps.get() > 0 { deadline } else { deadline.min(self.context.now() + PATIENCE_MS) };
         let driver = self.context.runtime().before(deadline, self.changed.until(ready)).await.unwrap_or_else(|| {
+            if let Some(unfit @ ProviderError::Unfit(_)) = self.link_error.get() {
+                return Err(self.provider_failure(unfit));
+            }
             let message = "The browser cannot be reached just now, and nothing was done. Try again.";
             Err(Failure::upstream(op, None, Recovery::Retry, message))
         })?;

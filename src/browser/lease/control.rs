@@ -5,6 +5,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::keeper;
@@ -12,7 +13,7 @@ use super::runner::Runner;
 use super::timeline::Moment;
 
 use crate::browser::{Parcel, Reply};
-use crate::lease::{Event, LAUNCH_MS};
+use crate::lease::{Event, LAUNCH_MS, Standing};
 use crate::operation::{
     Control, Failure, Handback, LeaseStatus, MemberAction, MemberCall, Name, Recovery, Step, Takeover,
 };
@@ -20,7 +21,7 @@ use crate::page::Yield;
 use crate::port::Millis;
 
 /// A lease as its team sees it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct LeaseDetail {
     #[serde(flatten)]
@@ -47,16 +48,16 @@ impl Runner {
         }
     }
 
-    pub fn status(&self) -> LeaseStatus {
-        let status = self.lease().status();
-        let selected_tab_id = keeper::memory(&self.records).selected_tab(0).filter(|_| status.ended_at.is_none());
-        LeaseStatus { selected_tab_id, control: self.control(), ..status }
+    pub fn status(&self, asker: Standing) -> LeaseStatus {
+        let is_open = self.lease().check_open().is_ok();
+        let selected_tab_id = is_open.then(|| keeper::memory(&self.records).selected_tab(asker.number)).flatten();
+        LeaseStatus { selected_tab_id, control: self.control(), ..self.lease().status(asker) }
     }
 
     pub fn detail(&self) -> LeaseDetail {
         let lease = self.lease();
         LeaseDetail {
-            status: self.status(),
+            status: self.status(Standing::OWNER),
             agent_id: lease.charter.owner.agent_id.clone(),
             session_id: lease.charter.owner.session_id.clone(),
             reason: lease.custody.reason(),
@@ -67,11 +68,14 @@ impl Runner {
         }
     }
 
-    pub async fn hand_off(self: &Rc<Self>, reason: Option<String>) -> Result<LeaseStatus, Failure> {
+    pub async fn hand_off(self: &Rc<Self>, reason: Option<String>) -> Result<(), Failure> {
         self.lease().check_open()?;
+        if self.lease().custody.control() == Control::Agent {
+            self.lease().check_agent_may_drive()?;
+        }
         self.step(Event::Handoff { reason });
         self.drain(&self.traffic.agent_steps).await;
-        self.lease().check_open().map(|()| self.status())
+        self.lease().check_open()
     }
 
     pub async fn take_over(
@@ -120,6 +124,9 @@ impl Runner {
     /// A site that has taken against a browser remembers it, so only the address carries over.
     pub async fn reopen(self: &Rc<Self>, member_id: &Name) -> Result<LeaseDetail, Failure> {
         let unready = || Failure::upstream("reopen", None, Recovery::Retry, "The browser is not ready. Try again.");
+        if self.lease().attachment().is_some() {
+            return Err(Failure::invalid("An attached browser cannot be swapped for a clean one."));
+        }
         self.member_acts(member_id, None)?;
         let turn = self.lease().turn;
         let url = self.ready_driver().and_then(|driver| driver.address()).ok_or_else(unready)?;
@@ -133,10 +140,7 @@ impl Runner {
         self.step(Event::Replace);
         // The first capture is only a baseline. However this call ends, it must come before anyone signs in.
         let baseline = scopeguard::guard((), |()| self.step(Event::Save));
-        self.context
-            .runtime()
-            .within(2 * LAUNCH_MS, self.until(|lease| lease.linked || lease.ending().is_some()))
-            .await;
+        self.context.runtime().within(2 * LAUNCH_MS, self.until(|lease| lease.linked || !lease.is_running())).await;
         self.lease().check_member_may_drive(member_id, Some(turn))?;
         let arrival = match url.parse().ok().filter(|_| url.starts_with("http")) {
             Some(url) => self.drive_as_member(Step::first(url, None), member_id).await.map(drop),

@@ -43,7 +43,7 @@ impl LeaseKeeper {
     }
 
     fn runner(&self) -> Result<Rc<Runner>, Failure> {
-        let running = self.runner.upgrade().filter(|runner| runner.lease().ending().is_none());
+        let running = self.runner.upgrade().filter(|runner| runner.lease().is_running());
         running.ok_or_else(|| Failure::upstream("page", None, Recovery::Reopen, "The lease has ended. Open a new one."))
     }
 }

@@ -11,7 +11,7 @@ use super::runner::Runner;
 use crate::browser::Parcel;
 use crate::browser::records::put;
 use crate::lease::Event;
-use crate::operation::{Failure, Name, Obstacle, Recovery, Report, Step};
+use crate::operation::{Failure, LeaseOwner, Name, Obstacle, Recovery, Report, Step};
 use crate::page::Yield;
 use crate::port::{Millis, Write};
 
@@ -55,8 +55,15 @@ pub fn digest(value: &impl Serialize) -> String {
 }
 
 impl Runner {
-    pub async fn drive_once(self: &Rc<Self>, key: &Name, step: Step, deadline: Millis) -> Result<Yield, Failure> {
-        let (key, body) = (format!("{PREFIX}{}", digest(key)), digest(&step));
+    pub async fn drive_once(
+        self: &Rc<Self>,
+        agent: &LeaseOwner,
+        key: &Name,
+        step: Step,
+        deadline: Millis,
+    ) -> Result<Yield, Failure> {
+        // One caller's key must not give it another's result.
+        let (key, body) = (format!("{PREFIX}{}", digest(&(agent, key))), digest(&step));
         let (kind, timeout_ms) = (step.action.spec().kind, self.timeout_of(&step));
         let alone = self.changed.until(|| self.keys.0.borrow_mut().insert(key.clone()).then_some(()));
         let waited = self.context.runtime().before(deadline, alone).await;
@@ -69,7 +76,7 @@ impl Runner {
         let first = match self.records.get::<Attempt>(&key) {
             Some(first) if first.body != body => return Err(Failure::key_reused()),
             Some(first) => first,
-            None => return self.first_attempt(Attempt { key: key.clone(), body }, step, deadline).await,
+            None => return self.first_attempt(agent, Attempt { key: key.clone(), body }, step, deadline).await,
         };
         let result = serde_json::from_slice(&self.records.blob(&first.result_key())).unwrap_or_else(|_| {
             let message = "The first call with this key was cut off, and may have happened. Take a snapshot to see.";
@@ -78,7 +85,13 @@ impl Runner {
         self.give(result?)
     }
 
-    async fn first_attempt(self: &Rc<Self>, attempt: Attempt, step: Step, deadline: Millis) -> Result<Yield, Failure> {
+    async fn first_attempt(
+        self: &Rc<Self>,
+        agent: &LeaseOwner,
+        attempt: Attempt,
+        step: Step,
+        deadline: Millis,
+    ) -> Result<Yield, Failure> {
         let tally: Tally = self.records.get(TALLY_KEY).unwrap_or_default();
         if tally.keys >= MAX_KEYS || tally.bytes >= MAX_RESULT_BYTES {
             let message = format!(
@@ -92,7 +105,7 @@ impl Runner {
             self.step(Event::Stored);
             self.keep(vec![put(&attempt.key, &attempt)], 1, 0);
         };
-        let result = match self.drive_as_agent(step, deadline, &on_start).await {
+        let result = match self.drive_as_agent(agent, step, deadline, &on_start).await {
             // Nothing ran, so the key is still unused.
             Err(failure) if !started.get() => return Err(failure),
             Err(failure) => Err(failure),

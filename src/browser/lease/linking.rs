@@ -4,16 +4,16 @@ use std::rc::Rc;
 
 use super::keeper::{self, LeaseKeeper};
 use super::runner::Runner;
-use crate::egress::{HostList, HostRules};
-use crate::lease::{Event, Job, TeamRules};
-use crate::operation::{EndReason, Ending, Failure};
+use crate::browser::context::PATIENCE_MS;
+use crate::lease::{Event, Job, Phase, TeamRules};
+use crate::operation::{EndReason, Ending};
 use crate::page::{Driver, Setup};
-use crate::provider::ProviderError;
+use crate::port::unless;
+use crate::provider::{ProviderError, Unfit};
 
 /// A new browser may need a moment, but a caller is waiting.
 const ATTEMPTS_WHILE_OPENING: u32 = 3;
 const RESTRICT_ATTEMPTS: u32 = 3;
-const MAX_TOKEN_LISTS: usize = 16;
 
 impl Runner {
     /// The driver, if pages may be used now.
@@ -28,28 +28,36 @@ impl Runner {
     pub async fn connect(self: &Rc<Self>) -> Event {
         loop {
             let attempt = self.connections.replace(self.connections.get() + 1);
-            // The first connection, and the first after it, are made at once.
-            self.context.back_off(attempt.saturating_sub(1)).await;
-            let error = match self.context.patiently(self.link()).await.unwrap_or(Err(ProviderError::Unreachable)) {
+            // The first connection, and the first after it, are made at once. So is one that a new call is waiting for.
+            unless(self.knock.next(), self.context.back_off(attempt.saturating_sub(1))).await.ok();
+            let linked = self.context.patiently(self.link()).await.unwrap_or(Err(ProviderError::Unreachable));
+            self.link_error.set(linked.as_ref().err().copied());
+            let error = match linked {
                 Ok(driver) => {
                     self.driver.replace(Some(driver));
                     return Event::Linked;
                 }
                 Err(error) => error,
             };
-            let is_hopeless = match self.lease().was_opened() {
-                true => self.context.now() >= self.lease().reachable_until(),
-                false => attempt + 1 >= ATTEMPTS_WHILE_OPENING,
+            let lease = self.lease();
+            let is_hopeless = match (lease.phase == Phase::Open, error) {
+                (true, ProviderError::Unfit(Unfit::Replaced)) => return Event::End(EndReason::BrowserReplaced),
+                (true, ProviderError::Unfit(Unfit::Released)) => return Event::End(EndReason::Released),
+                // An attached browser does not end for want of hearing from us.
+                (true, _) if lease.attachment().is_some() => false,
+                (_, ProviderError::Gone | ProviderError::Unfit(_)) => true,
+                (true, _) => self.context.now() >= lease.reachable_until(),
+                (false, _) => attempt + 1 >= ATTEMPTS_WHILE_OPENING,
             };
-            if error == ProviderError::Gone || is_hopeless {
+            if is_hopeless {
                 return Event::Failed(self.provider_failure(error));
             }
         }
     }
 
-    async fn link(self: &Rc<Self>) -> Result<Rc<dyn Driver>, ProviderError> {
+    pub async fn link(self: &Rc<Self>) -> Result<Rc<dyn Driver>, ProviderError> {
         let host = &self.context.host;
-        let link = host.sessions.connect(&self.session_id()).await?;
+        let link = self.sessions().connect(&self.session_id()).await?;
         let options =
             if let Job::Browse { page, .. } = &self.lease().charter.job { page.clone() } else { Default::default() };
         let setup = Setup {
@@ -91,36 +99,22 @@ impl Runner {
         let (session_id, rules) = (self.session_id(), self.lease().charter.rules.combined());
         for attempt in 0..RESTRICT_ATTEMPTS {
             self.context.back_off(attempt).await;
-            if let Some(Ok(applied)) =
-                self.context.patiently(self.context.host.sessions.restrict(&session_id, &rules)).await
-            {
+            if let Some(Ok(applied)) = self.context.patiently(self.sessions().restrict(&session_id, &rules)).await {
                 return Event::Restricted { rules, applied };
             }
         }
         // The provider may have either set of rules now, so nothing can be vouched for.
-        Event::End(EndReason::RulesTightened)
+        Event::Stop(EndReason::RulesTightened)
     }
 
-    pub async fn sync(self: &Rc<Self>, rules: TeamRules) -> Option<Ending> {
+    pub async fn sync(self: &Rc<Self>, rules: TeamRules, is_released: bool) -> Option<Ending> {
         self.step(Event::TeamRules(rules));
-        self.until(|lease| lease.ending().is_some() || lease.rules_are_in_force()).await;
-        self.lease().ending()
-    }
-
-    /// Binds the lease, for good, by a token's `allowHosts`.
-    pub fn narrow(self: &Rc<Self>, hosts: HostList) -> Result<(), Failure> {
-        let tokens = HostRules { allow: self.lease().charter.rules.tokens.clone(), ..HostRules::default() };
-        if tokens.allow.contains(&hosts)
-            || tokens.is_within(&HostRules { allow: vec![hosts.clone()], ..HostRules::default() })
-        {
-            return Ok(());
+        if is_released {
+            self.step(Event::Stop(EndReason::Released));
+            self.context.runtime().within(PATIENCE_MS / 2, self.until(|lease| !lease.has_browser())).await;
         }
-        if tokens.allow.len() == MAX_TOKEN_LISTS {
-            let message =
-                format!("This lease has met {MAX_TOKEN_LISTS} tokens with different allowHosts. Open a new one.");
-            return Err(Failure::forbidden(message));
-        }
-        self.step(Event::TokenRules(hosts));
-        Ok(())
+        let asked_of = self.charter().execution_id;
+        self.until(|lease| !lease.is_running() || lease.rules_are_in_force()).await;
+        self.lease().ending().filter(|_| self.lease().charter.execution_id == asked_of)
     }
 }

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::control::LeaseDetail;
 use super::runner::Runner;
-use crate::lease::Event;
+use crate::lease::{Event, Standing};
 use crate::operation::bounds::MAX_BODY_BYTES;
 use crate::operation::{Control, Failure, Name};
 use crate::page::{Seat, Viewer};
@@ -93,7 +93,7 @@ impl Visitor {
     /// Ends, with the reason, when the viewer may stay no longer.
     async fn tell_status(&self, send: &dyn Fn(&str)) -> &'static str {
         let (runner, context) = (&self.runner, &self.runner.context);
-        let gist = || (runner.control(), runner.lease().custody.clone(), runner.lease().status().state);
+        let gist = || (runner.control(), runner.lease().custody.clone(), runner.lease().status(Standing::OWNER).state);
         loop {
             let now = context.now();
             if now >= self.watcher.until {
@@ -104,7 +104,9 @@ impl Visitor {
             let mut lease = json!(LeaseDetail { timeline: Vec::new(), ..runner.detail() });
             lease["now"] = now.into();
             send(&json!({ "lease": lease }).to_string());
-            if runner.lease().ending().is_some() {
+            if runner.lease().is_suspended() {
+                return "The lease has been suspended.";
+            } else if !runner.lease().is_running() {
                 return "The lease has ended.";
             }
             let told = gist();

@@ -1,5 +1,6 @@
 //! The object around a lease. It holds the socket to the browser, so a call on a page touches no other object.
 
+mod agents;
 mod calls;
 mod closing;
 mod control;
@@ -9,9 +10,12 @@ mod linking;
 mod live;
 mod opening;
 mod profile;
+mod resting;
 mod runner;
+mod sealed;
 mod secrets;
 mod shelf;
+mod suspension;
 mod timeline;
 mod visit;
 
@@ -21,6 +25,7 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
+pub use agents::{Agent, AgentRequest};
 pub use control::LeaseDetail;
 pub use keys::digest;
 pub use live::Watcher;
@@ -32,10 +37,9 @@ use super::context::Context;
 use super::object::Resident;
 use super::records::Records;
 use super::{Parcel, Reply};
-use crate::egress::HostList;
-use crate::lease::{Charter, Event, TeamRules};
+use crate::lease::{Charter, Event, Standing, TeamRules};
 use crate::operation::{
-    EndReason, Ending, ExecutionId, Failure, File, LeaseId, LeaseOwner, MemberCall, Name, Step, Takeover,
+    EndReason, Ending, ExecutionId, Failure, IfMatch, LeaseId, MemberCall, Name, ShareChange, Takeover,
 };
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -56,8 +60,14 @@ pub enum Message {
     /// Whoever sent `Open` never got the answer.
     Abandon,
     Agent {
-        owner: LeaseOwner,
+        agent: Agent,
         request: AgentRequest,
+    },
+    /// From an admin.
+    Shares {
+        change: Option<ShareChange>,
+        #[serde(default)]
+        if_match: IfMatch,
     },
     Member {
         member_id: Name,
@@ -82,23 +92,9 @@ pub enum Message {
     Sync {
         execution_id: ExecutionId,
         rules: TeamRules,
+        /// Its attachment is no longer registered.
+        is_released: bool,
     },
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub enum AgentRequest {
-    Step {
-        step: Box<Step>,
-        allow_hosts: Option<HostList>,
-    },
-    Close,
-    Status,
-    Handoff {
-        reason: Option<String>,
-    },
-    /// Keeps the parcel's file.
-    Shelve,
 }
 
 pub struct LeaseObject {
@@ -121,13 +117,13 @@ impl LeaseObject {
 
     async fn open(&self, charter: Charter, order: Order) -> Reply {
         let runner = match self.runner() {
-            Some(earlier) if earlier.lease().ending().is_some() && !earlier.lease().was_opened() => {
+            Some(earlier) if earlier.lease().end.is_some() && !earlier.lease().is_known => {
                 return Ok(Parcel::of(&()));
             }
             Some(runner) => runner,
             None => {
                 // A paused service still answers a repeated call.
-                self.context.host.refusal.clone().map_or(Ok(()), Err)?;
+                self.context.check_serving()?;
                 self.runner.borrow_mut().insert(Runner::begin(&self.context, &self.records, charter)).clone()
             }
         };
@@ -147,11 +143,9 @@ impl Resident for LeaseObject {
                 self.runner().iter().for_each(|runner| runner.step(Event::End(EndReason::Aborted)));
                 Ok(Parcel::of(&()))
             }
-            Message::Agent { owner, request } => {
-                let is_theirs =
-                    |runner: &Rc<Runner>| runner.lease().charter.owner == owner && runner.lease().was_opened();
-                let runner = self.runner().filter(is_theirs).ok_or_else(not_found)?;
-                serve_agent(&runner, request, parcel.file).await
+            Message::Agent { agent, request } => runner()?.serve_agent(agent, request, parcel.file).await,
+            Message::Shares { change, if_match } => {
+                Ok(Parcel::of(&runner()?.shares(Standing::OWNER, change, &if_match)?))
             }
             Message::Member { member_id, call } => runner()?.member(&member_id, call).await,
             Message::Takeover { member_id, takeover } => {
@@ -164,9 +158,11 @@ impl Resident for LeaseObject {
             Message::Detail => Ok(Parcel::of(&runner()?.detail())),
             Message::AdminEnd => Ok(Parcel::of(&runner()?.close(EndReason::Admin).await)),
             Message::File { file_id } => runner()?.unshelve(&file_id).map(Parcel::holding),
-            Message::Sync { execution_id, rules } => {
+            Message::Sync { execution_id, rules, is_released } => {
                 let ending: Option<Ending> = match self.runner() {
-                    Some(runner) if runner.lease().charter.execution_id == execution_id => runner.sync(rules).await,
+                    Some(runner) if runner.lease().charter.execution_id == execution_id => {
+                        runner.sync(rules, is_released).await
+                    }
                     _ => None,
                 };
                 Ok(Parcel::of(&ending))
@@ -177,21 +173,5 @@ impl Resident for LeaseObject {
     fn tick(self: Rc<Self>) {
         let runner = self.runner.borrow().clone();
         runner.iter().for_each(|runner| runner.step(Event::Tick));
-    }
-}
-
-async fn serve_agent(runner: &Rc<Runner>, request: AgentRequest, file: Option<File>) -> Reply {
-    match request {
-        AgentRequest::Step { step, allow_hosts } => runner.agent_step(*step, allow_hosts).await,
-        AgentRequest::Close => {
-            runner.lease().check_agent_may_close()?;
-            Ok(Parcel::of(&runner.close(EndReason::Closed).await))
-        }
-        AgentRequest::Status => Ok(Parcel::of(&runner.status())),
-        AgentRequest::Handoff { reason } => Ok(Parcel::of(&runner.hand_off(reason).await?)),
-        AgentRequest::Shelve => {
-            let file = file.ok_or_else(|| Failure::invalid("There is no file to keep."))?;
-            Ok(Parcel::of(&runner.receive_file(file).await?))
-        }
     }
 }

@@ -6,11 +6,11 @@ use super::runner::Runner;
 use super::visit::Order;
 use crate::browser::gate::{self, throttled};
 use crate::browser::team::Message as TeamMessage;
-use crate::browser::{Address, Parcel, Reply, Unreached};
+use crate::browser::{Address, Parcel, Reply, Unreached, attached};
 use crate::lease::{Browser, CREATE_MS, Charter, Event, Job, KEEP_ALIVE_MS, Lease, Phase, TEARDOWN_MS};
 use crate::operation::{EndReason, Failure, Recovery};
 use crate::port::Millis;
-use crate::provider::ProviderError;
+use crate::provider::{BrowserSessions, ProviderError};
 use crate::team::{Application, Pool};
 
 /// Lets the team and the gate give their own reason before the lease's deadline gives none.
@@ -18,33 +18,28 @@ const HEAD_START_MS: Millis = 100;
 
 impl Runner {
     pub async fn open(self: &Rc<Self>, order: Order) -> Reply {
-        self.order.borrow_mut().get_or_insert(order);
-        self.changed.notify();
-        self.openers.update(|openers| openers + 1);
-        let waiting = scopeguard::guard((), |()| self.opener_left());
-        self.until_opened_or_ended().await;
-        drop(waiting);
-
-        if self.lease().was_opened() {
+        self.take_order(order);
+        self.attend(|lease| lease.is_known || lease.end.is_some()).await;
+        if self.lease().is_known {
             return Ok(self.opened().await);
         }
         // Whoever tries again at once should find the slot free.
         let is_clean = |lease: &Lease| !lease.slot && (self.outcome.borrow().is_some() || !lease.has_browser());
         self.context.runtime().within(self.context.limits.close_confirm_ms, self.until(is_clean)).await;
-        match (self.lease().ending().map(|ending| ending.reason), self.outcome.take()) {
+        match (self.lease().end.map(|(_, reason)| reason), self.outcome.take()) {
             (Some(EndReason::Read), Some(outcome)) => outcome.map(Parcel::new),
             (reason, _) => Err(self.why_not(reason.unwrap_or(EndReason::Failed))),
         }
     }
 
-    /// An alarm is too coarse for a caller who is waiting, so this keeps the time itself.
-    async fn until_opened_or_ended(self: &Rc<Self>) {
-        loop {
+    /// Waits on a lease that is opening, which stops if nobody does.
+    pub async fn attend(self: &Rc<Self>, is_over: impl Fn(&Lease) -> bool) {
+        self.openers.update(|openers| openers + 1);
+        scopeguard::defer!(self.opener_left());
+        while !is_over(&self.lease()) {
+            // An alarm is too coarse for a caller who is waiting, so this keeps the time itself.
             let (phase, wake_at) = (self.lease().phase, self.lease().wake_at(self.context.now()));
-            if matches!(phase, Phase::Open | Phase::Ended { .. }) {
-                return;
-            }
-            self.context.runtime().before(wake_at, self.until(|lease| lease.phase != phase)).await;
+            self.context.runtime().before(wake_at, self.until(|lease| lease.phase != phase || is_over(lease))).await;
             self.catch_up();
         }
     }
@@ -53,15 +48,16 @@ impl Runner {
         self.openers.update(|openers| openers - 1);
         let is_wanted = match self.lease().phase {
             Phase::Open | Phase::Ended { .. } => true,
+            Phase::Unstarted if self.lease().is_known => true,
             // Once it has its slot, a lease with a key is kept for the caller's next try.
-            phase => self.openers.get() > 0 || (self.lease().is_keyed() && phase != Phase::Admitting),
+            phase => self.openers.get() > 0 || (self.lease().outlives_its_caller() && phase != Phase::Admitting),
         };
         if !is_wanted {
-            self.step(Event::End(EndReason::Aborted));
+            self.step(Event::Stop(EndReason::Aborted));
         }
     }
 
-    fn why_not(&self, reason: EndReason) -> Failure {
+    pub fn why_not(&self, reason: EndReason) -> Failure {
         let lease = self.lease();
         let (op, terms) = (lease.charter.job.operation(), lease.charter.terms);
         lease.failure.clone().unwrap_or_else(|| match reason {
@@ -81,6 +77,7 @@ impl Runner {
             lease_id: id,
             owner: owner.clone(),
             kind: if let Job::Read { kind, .. } = &job { kind.clone() } else { Pool::LEASE_KIND.into() },
+            attachment: job.attachment().map(|attachment| attachment.id.clone()),
             max_ms: terms.max_ms,
             start_by: terms.start_by,
             rules_revision: rules.team.revision,
@@ -124,7 +121,12 @@ impl Runner {
 
     pub async fn create(&self) -> Event {
         let Browser::Requested { rules } = self.lease().browser.clone() else { return Event::Tick };
-        let creating = self.context.host.sessions.create(&rules, KEEP_ALIVE_MS);
+        let sessions = self.sessions();
+        // The host lists may have changed since `open` checked them.
+        if let Err(failure) = sessions.check(&rules) {
+            return Event::NotCreated { failure, may_exist: false };
+        }
+        let creating = sessions.create(&rules, KEEP_ALIVE_MS);
         match self.context.runtime().within(CREATE_MS, creating).await.unwrap_or(Err(ProviderError::Unreachable)) {
             Ok(session_id) => Event::Created { session_id },
             Err(ProviderError::Throttled { retry_after: Some(wait) }) => {
@@ -135,12 +137,26 @@ impl Runner {
     }
 
     pub fn provider_failure(&self, error: ProviderError) -> Failure {
-        error.failure("The browser provider", self.lease().charter.job.operation())
+        let who = if self.lease().attachment().is_some() { attached::WHO } else { "The browser provider" };
+        error.failure(who, self.lease().charter.job.operation())
+    }
+
+    pub fn sessions(&self) -> Rc<dyn BrowserSessions> {
+        self.context.sessions_for(&self.lease().charter)
     }
 
     pub async fn start_meter(&self) -> Event {
         let id = self.lease().charter.execution_id.clone();
         self.insist(TeamMessage::Start { id }).await.map_or_else(Event::Failed, |_| Event::Started)
+    }
+
+    /// Repeats a message until the team accepts it.
+    pub async fn tell(&self, message: impl Fn() -> TeamMessage) {
+        let mut attempt = 0;
+        while self.insist(message()).await.is_err() {
+            attempt += 1;
+            self.context.back_off(attempt).await;
+        }
     }
 
     /// Repeats a message until the team answers it.

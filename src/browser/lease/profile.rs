@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::runner::Runner;
-use crate::browser::sealed::Sealed;
 use crate::browser::team::{Edition, Message as TeamMessage, VaultRequest};
 use crate::lease::Event;
 use crate::operation::{Failure, Name, Slug};
 use crate::port::Millis;
 use crate::vault::{Changes, Logins, Seen, Weight};
 
+const LEDGER: &str = "logins";
 /// Leaves `close` time to deliver what was captured.
 const CAPTURE_MS: Millis = 8_000;
 /// While the team is unreachable, later changes wait in the browser.
@@ -31,25 +31,16 @@ struct Ledger {
 }
 
 impl Runner {
-    pub fn sealed<T>(&self, work: impl FnOnce(Sealed<'_>) -> T) -> T {
-        let team_id = self.lease().charter.owner.team_id.clone();
-        work(Sealed { context: &self.context, records: &self.records, team_id: &team_id })
-    }
-
     pub fn vault_message(&self, request: VaultRequest) -> TeamMessage {
         TeamMessage::Vault { team_id: self.lease().charter.owner.team_id.clone(), request }
     }
 
-    fn ledger_key(&self) -> String {
-        format!("logins/{}", self.lease().charter.id)
-    }
-
     fn ledger(&self) -> Option<Ledger> {
-        self.sealed(|sealed| sealed.get(&self.ledger_key())).ok()?
+        self.unseal(LEDGER).ok()?
     }
 
     fn keep_ledger(&self, ledger: &Ledger) -> Result<(), Failure> {
-        self.sealed(|sealed| sealed.put(&self.ledger_key(), ledger)).map(|writes| self.records.write(writes))
+        self.seal(LEDGER, ledger).map(|writes| self.records.write(writes))
     }
 
     fn profile_name(&self) -> Option<Slug> {
@@ -76,7 +67,9 @@ impl Runner {
             Some(driver) => self.context.runtime().within(CAPTURE_MS, driver.capture()).await.and_then(Result::ok),
             None => None,
         };
-        match captured.and_then(|logins| self.note_changes(logins)).and(driver) {
+        let saved = captured.and_then(|logins| self.note_changes(logins)).and(driver);
+        self.has_saved.set(saved.is_some());
+        match saved {
             Some(driver) => driver.confirm_capture(),
             None => self.log("profile_not_saved"),
         }
@@ -85,7 +78,7 @@ impl Runner {
 
     fn note_changes(&self, logins: Logins) -> Option<()> {
         let mut ledger =
-            self.ledger().filter(|ledger| ledger.unsent.len() < MAX_UNSENT || self.lease().ending().is_some())?;
+            self.ledger().filter(|ledger| ledger.unsent.len() < MAX_UNSENT || !self.lease().is_running())?;
         match &mut ledger.seen {
             Some(seen) => match seen.update(logins, self.weight()) {
                 Some(changes) => ledger.unsent.push_back(changes),
@@ -112,6 +105,7 @@ impl Runner {
             && let Some(changes) = unsent.pop_front()
         {
             if self.insist(self.vault_message(VaultRequest::SaveProfile { name, edition, changes })).await.is_err() {
+                self.has_saved.set(false);
                 self.log("profile_not_saved");
                 break;
             }
@@ -127,11 +121,12 @@ impl Runner {
 
     /// For a clean browser: what it lacks was not signed out of, and what its first page gives it is no login.
     pub fn forget_logins(&self) -> Result<(), Failure> {
+        self.records.write(self.forget_suspended_logins());
         self.ledger().map_or(Ok(()), |ledger| self.keep_ledger(&Ledger { seen: None, ..ledger }))
     }
 
     pub fn purge_profile(&self) {
-        self.records.write(self.sealed(|sealed| sealed.delete(&self.ledger_key())));
+        self.records.write(self.erase(LEDGER));
     }
 
     fn log(&self, event: &str) {

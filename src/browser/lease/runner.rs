@@ -17,6 +17,7 @@ use crate::lease::{Charter, Chore, Custody, Event, Lease};
 use crate::operation::{Failure, Recovery};
 use crate::page::Driver;
 use crate::port::{Signal, Write};
+use crate::provider::ProviderError;
 
 const KEY: &str = "lease";
 
@@ -28,6 +29,12 @@ pub struct Runner {
     pub driver: RefCell<Option<Rc<dyn Driver>>>,
     /// Connections since the browser last lived through a beat.
     pub connections: Cell<u32>,
+    /// Why the last of them failed.
+    pub link_error: Cell<Option<ProviderError>>,
+    /// Notified by each call that finds no connection.
+    pub knock: Signal,
+    /// Whether the last save to the profile worked.
+    pub has_saved: Cell<bool>,
     /// What `open` or a Quick Read is to do, and then its output as JSON.
     pub order: RefCell<Option<Order>>,
     pub outcome: RefCell<Option<Result<String, Failure>>>,
@@ -62,6 +69,9 @@ impl Runner {
             changed: Signal::default(),
             driver: RefCell::default(),
             connections: Cell::default(),
+            link_error: Cell::default(),
+            knock: Signal::default(),
+            has_saved: Cell::default(),
             order: RefCell::default(),
             outcome: RefCell::default(),
             openers: Cell::default(),
@@ -154,6 +164,7 @@ impl Runner {
             Chore::Capture => self.capture().await,
             Chore::Deliver => self.deliver().await,
             Chore::TellTeam => self.tell_team().await,
+            Chore::List => self.list().await,
             Chore::TearDown => self.tear_down().await,
             Chore::LeaveGate => self.leave_gate().await,
             Chore::Purge => self.purge(),

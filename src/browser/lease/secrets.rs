@@ -12,6 +12,7 @@ use crate::operation::{EndReason, Failure, Slug};
 use crate::port::Write;
 use crate::vault::{MIN_SECRET_CHARS, Mask, Secret};
 
+const MASKS: &str = "masks";
 /// Stands in for the sealed record where there is no key to seal it with.
 const UNSEALED_KEY: &str = "masked";
 const MAX_MASKED_BYTES: usize = 64 << 10;
@@ -45,21 +46,17 @@ fn bytes(values: &[String]) -> usize {
 }
 
 impl Runner {
-    fn masks_key(&self) -> String {
-        format!("masks/{}", self.lease().charter.id)
-    }
-
     /// A lease that can no longer tell what to mask must not show its pages.
     pub fn recall_masks(self: &Rc<Self>) {
-        match self.sealed(|sealed| sealed.get(&self.masks_key())) {
+        match self.unseal(MASKS) {
             Ok(values) if self.records.bytes(UNSEALED_KEY).is_none() => self.masks.set(values.unwrap_or_default()),
-            _ => self.step(Event::End(EndReason::Interrupted)),
+            _ => self.step(Event::Stop(EndReason::Interrupted)),
         }
     }
 
     fn keep_masks(self: &Rc<Self>, values: Values) {
         self.step(Event::Stored);
-        let writes = self.sealed(|sealed| sealed.put(&self.masks_key(), &values));
+        let writes = self.seal(MASKS, &values);
         self.records.write(writes.unwrap_or_else(|_| vec![Write::Put(UNSEALED_KEY.into(), b"true".into())]));
         self.masks.set(values);
     }
@@ -106,6 +103,6 @@ impl Runner {
     }
 
     pub fn purge_masks(&self) {
-        self.records.write(self.sealed(|sealed| sealed.delete(&self.masks_key())));
+        self.records.write(self.erase(MASKS));
     }
 }

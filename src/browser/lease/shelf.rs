@@ -40,7 +40,7 @@ impl Label {
 impl Runner {
     /// A caller's file, whose arrival is a call like any other.
     pub async fn receive_file(self: &Rc<Self>, file: File) -> Result<Shelved, Failure> {
-        self.lease().check_agent_may_drive()?;
+        self.lease().check_not_paused()?;
         let _call = self.begin_call(false)?;
         let shelved = self.context.runtime().within(UPLOAD_MS, self.shelve(file)).await;
         shelved.unwrap_or_else(|| Err(Failure::timeout("upload", UPLOAD_MS, Recovery::Retry)))
@@ -95,8 +95,8 @@ impl Runner {
     }
 
     fn check_room(&self, file_bytes: u64) -> Result<(), Failure> {
-        if self.lease().ending().is_some() {
-            return self.lease().check_open();
+        if self.lease().end.is_some() {
+            return self.lease().check_not_ended();
         }
         let lease_bytes = self.labels().iter().filter_map(|label| label.bytes).sum::<u64>() + self.arriving_bytes.get();
         if file_bytes > MAX_FILE_BYTES {

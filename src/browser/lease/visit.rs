@@ -16,10 +16,11 @@ use crate::port::{Millis, Write};
 use crate::provider::{self, ProviderError, QuickRead};
 
 const OPENED_KEY: &str = "opened";
+const ORDER_KEY: &str = "order";
 /// What a Quick Read keeps of its time for starting the meter.
 const METER_SHARE: Millis = 20;
 
-/// Its URLs have passed the policy. It is never stored.
+/// Its URLs have passed the policy.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Order {
@@ -27,19 +28,33 @@ pub enum Order {
     Read { read: Read, url: Url },
 }
 
-pub fn list_tabs() -> Step {
+fn list_tabs() -> Step {
     Step { action: Tabs { action: TabAction::List, url: None }.into(), options: Default::default() }
 }
 
 /// From the answer to [`list_tabs`].
-pub fn selected_url(answer: Result<Yield, Failure>) -> Option<String> {
+fn selected_url(answer: Result<Yield, Failure>) -> Option<String> {
     let Ok(Yield::Report(Report { outcome: Outcome::Tabs(result), .. })) = answer else { return None };
     result.tabs.into_iter().find(|tab| tab.selected).map(|tab| tab.url)
 }
 
 impl Runner {
+    /// A reservation's order must last until it is first used.
+    pub fn take_order(&self, order: Order) {
+        if self.lease().is_reserved() {
+            self.records.write(vec![put(ORDER_KEY, &order)]);
+        } else if !self.lease().is_known {
+            self.order.borrow_mut().get_or_insert(order);
+            self.changed.notify();
+        }
+    }
+
     pub async fn visit(self: &Rc<Self>) -> Event {
-        match self.changed.until(|| self.order.borrow().clone()).await {
+        if self.lease().is_suspended() {
+            return self.bring_back().await.map_or_else(Event::Failed, |()| Event::Visited);
+        }
+        let stored = self.lease().is_reserved().then(|| self.records.get(ORDER_KEY)).flatten();
+        match self.changed.until(|| stored.clone().or_else(|| self.order.borrow().clone())).await {
             Order::Open { url, observe } => {
                 self.first_page(url, observe).await.map_or_else(Event::Failed, |()| Event::Visited)
             }
@@ -49,16 +64,18 @@ impl Runner {
 
     async fn first_page(self: &Rc<Self>, url: Option<Url>, observe: Option<bool>) -> Result<(), Failure> {
         self.restore_profile().await?;
-        let mut result = OpenResult { lease_id: self.lease().charter.id.clone(), url: None, changes: None };
-        if let Some(url) = url {
-            let deadline = self.context.now() + self.lease().charter.terms.navigation_ms;
-            let Report { outcome, changes, .. } =
-                self.navigate(&*self.linked_driver().await, &url, observe, deadline).await?;
-            let landed = if let Outcome::Navigated(navigated) = outcome { navigated.url } else { url.into() };
-            result = OpenResult { url: Some(landed), changes, ..result };
+        if self.lease().is_reserved() {
+            // A page that fails must not keep the lease from ever starting.
+            let failure = self.arrive(url, None).await.err().map(|failure| {
+                let message =
+                    format!("The lease has started, but its first page failed, and nothing more was done. {failure}");
+                failure.with_message(message)
+            });
+            self.outcome.replace(failure.map(Err));
+            return Ok(());
         }
-        let json = Parcel::of(&Output::Opened(result)).json;
-        if self.lease().is_keyed() {
+        let json = Parcel::of(&Output::Opened(self.arrive(url, observe).await?)).json;
+        if self.lease().outlives_its_caller() {
             self.step(Event::Stored);
             self.records.write(vec![put(OPENED_KEY, &json)]);
         } else {
@@ -67,20 +84,36 @@ impl Runner {
         Ok(())
     }
 
+    async fn arrive(&self, url: Option<Url>, observe: Option<bool>) -> Result<OpenResult, Failure> {
+        let lease_id = self.lease().charter.id.clone();
+        let Some(url) = url else { return Ok(OpenResult { lease_id, url: None, changes: None }) };
+        let deadline = self.context.now() + self.lease().charter.terms.navigation_ms;
+        let Report { outcome, changes, .. } =
+            self.navigate(&*self.linked_driver().await, &url, observe, deadline).await?;
+        let landed = if let Outcome::Navigated(navigated) = outcome { navigated.url } else { url.into() };
+        Ok(OpenResult { lease_id, url: Some(landed), changes })
+    }
+
     /// The answer to `open`, the first time or again.
     pub async fn opened(self: &Rc<Self>) -> Parcel {
+        let charter = self.charter();
+        let answer = |url| Parcel::of(&Output::Opened(OpenResult { lease_id: charter.id.clone(), url, changes: None }));
+        if charter.job.reserved_until().is_some() {
+            return answer(None);
+        }
         self.order.take();
         if let Some(json) = self.outcome.take().and_then(Result::ok).or_else(|| self.records.get(OPENED_KEY)) {
             return Parcel::new(json);
         }
         // A restart took the first answer, so say where the page is now.
-        let url = selected_url(self.drive_as_agent(list_tabs(), self.deadline_of(&list_tabs()), &|| {}).await);
-        Parcel::of(&Output::Opened(OpenResult { lease_id: self.lease().charter.id.clone(), url, changes: None }))
+        answer(selected_url(
+            self.drive_as_agent(&charter.owner, list_tabs(), self.deadline_of(&list_tabs()), &|| {}).await,
+        ))
     }
 
-    /// The first answer shows a page, so it goes when the lease's files do.
-    pub fn forget_opened(&self) {
-        self.records.write(vec![Write::Delete(OPENED_KEY.into())]);
+    /// These tell of a page, so they go when the lease's files do.
+    pub fn forget_first_page(&self) {
+        self.records.write([OPENED_KEY, ORDER_KEY].map(|key| Write::Delete(key.into())).into());
     }
 
     pub async fn linked_driver(&self) -> Rc<dyn Driver> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{TeamObject, memos};
 use crate::lease::{MEMORY_MS, TeamRules};
-use crate::operation::{ExecutionId, Failure, LeaseId, Recovery};
+use crate::operation::{Attachment, ExecutionId, Failure, LeaseId, Recovery, Slug};
 use crate::port::Millis;
 use crate::team::{Application, Event, Execution, Pool, Stage};
 
@@ -30,6 +30,7 @@ pub struct Claim {
 pub struct Brief {
     pub rules: TeamRules,
     pub claimed: Option<LeaseId>,
+    pub attachment: Option<Attachment>,
 }
 
 /// Callers waiting for a slot, first come first served. Nothing of them is stored, so giving up costs nothing.
@@ -66,8 +67,9 @@ fn void_memo(id: &ExecutionId) -> String {
 }
 
 impl TeamObject {
-    pub(super) fn brief(&self, claim: Option<Claim>) -> Result<Brief, Failure> {
-        Ok(Brief { rules: self.rules(), claimed: claim.map(|claim| self.claim(claim)).transpose()? })
+    pub(super) fn brief(&self, claim: Option<Claim>, attachment: Option<Slug>) -> Result<Brief, Failure> {
+        let claimed = claim.map(|claim| self.claim(claim)).transpose()?;
+        Ok(Brief { rules: self.rules(), claimed, attachment: attachment.and_then(|name| self.attachment(&name)) })
     }
 
     fn claim(&self, Claim { key, body, lease_id, spent }: Claim) -> Result<LeaseId, Failure> {
@@ -121,6 +123,11 @@ impl TeamObject {
         // From here to the step there is no await.
         if !is_served() || is_void() {
             return Err(Failure::capacity_exceeded(&application.owner.team_id, self.team.borrow().cap()));
+        }
+        if self.is_released(application.attachment.as_ref()) {
+            let message =
+                "This lease's attachment has been released, or registered anew. Close it, and open a new one.";
+            return Err(Attachment::unknown().with_message(message));
         }
         self.team.borrow().check_admission(&application, self.context.now())?;
         self.step(Event::Apply(application));

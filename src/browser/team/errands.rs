@@ -59,7 +59,9 @@ impl TeamObject {
     /// Gives a lease the host lists, and learns whether it has ended. `None` if it could not be asked.
     async fn sync(&self, execution: &Execution, attempt: u32) -> Option<Option<Ending>> {
         self.context.back_off(attempt).await;
-        let message = LeaseMessage::Sync { execution_id: execution.execution_id.clone(), rules: self.rules() };
+        let is_released = self.is_released(execution.attachment.as_ref());
+        let message =
+            LeaseMessage::Sync { execution_id: execution.execution_id.clone(), rules: self.rules(), is_released };
         let asking = self.context.ask_lease(&execution.owner.team_id, &execution.lease_id, message, None);
         self.context.patiently(asking).await?.ok()?.ok()?.read().ok()
     }

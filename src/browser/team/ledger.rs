@@ -2,6 +2,7 @@
 //!
 //! Opening a team reads only what is live, and a page of history is one range of keys, so neither grows with history.
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +32,7 @@ struct Row<T> {
 }
 
 /// Which part of a history to read. Entries come newest first.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct PageQuery {
     /// From this time on, and before `until`, in milliseconds since the Unix epoch.
@@ -42,7 +43,7 @@ pub struct PageQuery {
     pub cursor: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Usage {
     /// Of the whole team and all time, whatever the query.
     #[serde(flatten)]
@@ -52,7 +53,7 @@ pub struct Usage {
     pub cursor: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Trail {
     pub entries: Vec<TrailEntry>,
     #[serde(skip_serializing_if = "Option::is_none")]

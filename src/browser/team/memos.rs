@@ -24,9 +24,16 @@ pub fn get<T: DeserializeOwned>(records: &Records, name: &str, now: Millis) -> O
 }
 
 pub fn keep(records: &Records, name: &str, value: impl Serialize, until: Millis) {
-    let expiry = put(expiry_key(until, name), &Memo { until, value: name });
+    records.write(writes(records, name, value, until));
+}
+
+/// For a memo that must be kept together with something else.
+pub fn writes(records: &Records, name: &str, value: impl Serialize, until: Millis) -> Vec<Write> {
     records.wake_by(until);
-    records.write(vec![put(format!("memo/{name}"), &Memo { until, value }), expiry]);
+    vec![
+        put(format!("memo/{name}"), &Memo { until, value }),
+        put(expiry_key(until, name), &Memo { until, value: name }),
+    ]
 }
 
 pub fn sweep(records: &Records, now: Millis) {

@@ -1,9 +1,11 @@
 //! The object around a team. It alone calls the meter.
 
 mod admission;
+mod attachments;
 mod errands;
 mod ledger;
 mod memos;
+mod rests;
 mod vault;
 mod views;
 
@@ -16,7 +18,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 pub use admission::{Brief, Claim};
+pub use attachments::{AttachmentRequest, NewAttachment, Registration};
 pub use ledger::{PageQuery, Trail, Usage};
+pub use rests::{RestNews, RestingLease, too_many_resting};
 pub use vault::{Edition, ProfileSummary, SecretSummary, VaultRequest};
 pub use views::{Counters, LeaseSummary, TeamSettings};
 
@@ -26,7 +30,7 @@ use super::object::Resident;
 use super::records::Records;
 use super::{Parcel, Reply};
 use crate::lease::TeamRules;
-use crate::operation::{Ending, ExecutionId, Failure, Name, Note, Recovery};
+use crate::operation::{Ending, ExecutionId, Failure, IfMatch, LeaseOwner, Name, Note, Recovery, Slug};
 use crate::port::{Millis, Signal};
 use crate::team::{Application, Chore, Entry, Event, SettingsChange, Setup, Team};
 
@@ -39,6 +43,7 @@ pub enum Message {
     /// What a caller must know before it asks for a slot.
     Brief {
         claim: Option<Claim>,
+        attachment: Option<Slug>,
     },
     /// Answers with the host lists, which may have changed while it queued.
     Admit {
@@ -57,6 +62,18 @@ pub enum Message {
     },
     Configure {
         change: SettingsChange,
+        if_match: IfMatch,
+    },
+    Rest {
+        news: RestNews,
+        may_refuse: bool,
+    },
+    Resting {
+        of: Option<LeaseOwner>,
+    },
+    Attachments {
+        team_id: Name,
+        request: AttachmentRequest,
     },
     Vault {
         team_id: Name,
@@ -79,6 +96,7 @@ pub struct TeamObject {
     team: RefCell<Team>,
     chores: Chores<Chore>,
     queue: admission::Queue,
+    rests: rests::Rests,
     /// Executions whose hold the Hub refused, until their lease has been told.
     denied: RefCell<BTreeSet<ExecutionId>>,
     changed: Signal,
@@ -89,8 +107,8 @@ impl TeamObject {
         let setup =
             Setup { default_cap: context.limits.max_concurrent_per_team, has_hub: context.host.meter.is_some() };
         let team = RefCell::new(ledger::load(&records, setup));
-        let (queue, denied, changed) = Default::default();
-        let object = Rc::new(Self { context, records, team, chores: Chores::new(), queue, denied, changed });
+        let (queue, rests, denied, changed) = Default::default();
+        let object = Rc::new(Self { context, records, team, chores: Chores::new(), queue, rests, denied, changed });
         object.step(Event::Woke);
         memos::sweep(&object.records, object.context.now());
         object
@@ -146,17 +164,20 @@ impl TeamObject {
     }
 
     /// Answers once every open lease is bound by the new host lists.
-    async fn configure(self: &Rc<Self>, change: SettingsChange) -> Result<TeamSettings, Failure> {
+    async fn configure(self: &Rc<Self>, change: SettingsChange, if_match: &IfMatch) -> Result<TeamSettings, Failure> {
+        if_match.check(Some(&self.settings()))?;
         let settings = self.team.borrow().books.settings.changed(change)?;
         self.context.host.sessions.check(&settings.host_rules())?;
-        let revision = settings.rules_revision;
         self.step(Event::Configure(settings));
         let view = self.settings();
-        let bound = || {
-            self.team.borrow().running().all(|execution| execution.rules_revision >= revision).then_some(view.clone())
-        };
-        self.context.patiently(self.changed.until(bound)).await.ok_or_else(|| {
-            let message = "The settings are saved, but an open lease has not yet confirmed its new host lists. \
+        self.until_leases_are_informed().await.and(Ok(view))
+    }
+
+    async fn until_leases_are_informed(&self) -> Result<(), Failure> {
+        let revision = self.rules().revision;
+        let informed = || self.team.borrow().running().all(|lease| lease.rules_revision >= revision).then_some(());
+        self.context.patiently(self.changed.until(informed)).await.ok_or_else(|| {
+            let message = "The change is saved, but an open lease has not yet confirmed it. \
                 It is still being asked. Send the change again to wait for it.";
             Failure::upstream("settings", None, Recovery::Retry, message)
         })
@@ -167,7 +188,7 @@ impl TeamObject {
 impl Resident for TeamObject {
     async fn receive(self: Rc<Self>, parcel: Parcel) -> Reply {
         Ok(match parcel.read()? {
-            Message::Brief { claim } => Parcel::of(&self.brief(claim)?),
+            Message::Brief { claim, attachment } => Parcel::of(&self.brief(claim, attachment)?),
             Message::Admit { application, queue_until } => {
                 Parcel::of(&self.admit(application, queue_until).await.map(|()| self.rules())?)
             }
@@ -179,7 +200,10 @@ impl Resident for TeamObject {
                 self.step(Event::Tell { id, notes, ending });
                 Parcel::of(&())
             }
-            Message::Configure { change } => Parcel::of(&self.configure(change).await?),
+            Message::Configure { change, if_match } => Parcel::of(&self.configure(change, &if_match).await?),
+            Message::Rest { news, may_refuse } => Parcel::of(&self.hear_of_rest(news, may_refuse)?),
+            Message::Resting { of } => Parcel::of(&self.resting(of.as_ref())),
+            Message::Attachments { team_id, request } => self.serve_attachments(&team_id, request).await?,
             Message::Vault { team_id, request } => vault::serve(&self.context, &self.records, &team_id, request)?,
             Message::Settings => Parcel::of(&self.settings()),
             Message::Leases => Parcel::of(&self.leases()),

@@ -1,5 +1,6 @@
 //! A team's secrets and profiles. Each is sealed, beside a summary that tells nothing of its content.
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -52,7 +53,7 @@ pub enum VaultRequest {
     },
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SecretSummary {
     pub name: Slug,
@@ -62,7 +63,7 @@ pub struct SecretSummary {
     pub updated_at: Millis,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ProfileSummary {
     pub name: Slug,
@@ -79,14 +80,14 @@ pub struct Edition {
 }
 
 #[derive(Clone, Copy)]
-struct Drawer(&'static str);
+pub(super) struct Drawer(pub &'static str);
 
-struct Vault<'a>(Sealed<'a>);
+pub(super) struct Vault<'a>(pub Sealed<'a>);
 
 pub fn serve(context: &Context, records: &Records, team_id: &Name, request: VaultRequest) -> Reply {
     let vault = Vault(Sealed { context, records, team_id });
     Ok(match request {
-        VaultRequest::Secrets => Parcel::of(&vault.list::<SecretSummary>(SECRETS)),
+        VaultRequest::Secrets => Parcel::of(&SECRETS.list::<SecretSummary>(records)),
         VaultRequest::PutSecret { name, secret } => {
             let summary =
                 SecretSummary { name, otp: secret.is_otp(), hosts: secret.hosts.clone(), updated_at: context.now() };
@@ -95,7 +96,7 @@ pub fn serve(context: &Context, records: &Records, team_id: &Name, request: Vaul
         }
         VaultRequest::DeleteSecret { name } => Parcel::of(&vault.delete(SECRETS, &name)),
         VaultRequest::Secret { name } => Parcel::of(&vault.0.get::<Secret>(&SECRETS.key(&name))?),
-        VaultRequest::Profiles => Parcel::of(&vault.list::<ProfileSummary>(PROFILES)),
+        VaultRequest::Profiles => Parcel::of(&PROFILES.list::<ProfileSummary>(records)),
         VaultRequest::ImportProfile { name, logins } => {
             let mut edition = vault.edition(&name)?;
             edition.profile.import(logins, context.now());
@@ -121,17 +122,17 @@ pub fn serve(context: &Context, records: &Records, team_id: &Name, request: Vaul
 }
 
 impl Drawer {
-    fn key(self, name: &str) -> String {
+    pub fn key(self, name: &str) -> String {
         format!("{}/{name}", self.0)
+    }
+
+    pub fn list<T: DeserializeOwned>(self, records: &Records) -> Vec<T> {
+        records.scan_prefix(&self.key(""), MAX_NAMES).into_iter().rev().collect()
     }
 }
 
 impl Vault<'_> {
-    fn list<T: DeserializeOwned>(&self, drawer: Drawer) -> Vec<T> {
-        self.0.records.scan_prefix(&drawer.key(""), MAX_NAMES).into_iter().rev().collect()
-    }
-
-    fn put(
+    pub fn put(
         &self,
         drawer: Drawer,
         name: &Slug,
@@ -139,7 +140,9 @@ impl Vault<'_> {
         summary: &impl Serialize,
     ) -> Result<(), Failure> {
         let key = drawer.key(name);
-        if self.0.records.bytes(&key).is_none() && self.list::<serde::de::IgnoredAny>(drawer).len() == MAX_NAMES {
+        if self.0.records.bytes(&key).is_none()
+            && drawer.list::<serde::de::IgnoredAny>(self.0.records).len() == MAX_NAMES
+        {
             return Err(Failure::too_large(format!("A team may have {MAX_NAMES} {}s. Delete one first.", drawer.0)));
         }
         let mut writes = self.0.put(&key, content)?;
@@ -148,7 +151,7 @@ impl Vault<'_> {
         Ok(())
     }
 
-    fn delete(&self, drawer: Drawer, name: &Slug) {
+    pub fn delete(&self, drawer: Drawer, name: &Slug) {
         let key = drawer.key(name);
         self.0.records.write(self.0.delete(&key).into_iter().chain([Write::Delete(key)]).collect());
     }

@@ -1,5 +1,6 @@
 //! A team as its members and admins see it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::TeamObject;
@@ -8,7 +9,7 @@ use crate::operation::{Control, LeaseId, Name};
 use crate::port::Millis;
 use crate::team::{Execution, Pool};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TeamSettings {
     pub max_concurrent: u32,
@@ -17,7 +18,7 @@ pub struct TeamSettings {
     pub deny_hosts: HostList,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct LeaseSummary {
     pub lease_id: LeaseId,
@@ -32,11 +33,13 @@ pub struct LeaseSummary {
     pub expires_at: Option<Millis>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Counters {
     pub leases: usize,
     pub quick_reads: usize,
+    /// Reserved and suspended leases.
+    pub resting: usize,
     /// Callers waiting for a slot.
     pub queued: usize,
     /// Executions whose ending the Hub has yet to hear.
@@ -69,6 +72,7 @@ impl TeamObject {
         Counters {
             leases: team.in_use(Pool::Leases).count(),
             quick_reads: team.in_use(Pool::Reads).count(),
+            resting: self.rests().len(),
             queued: self.queue.len(),
             outbox: team.outbox(),
             notices: team.notices.waiting(),

@@ -193,6 +193,8 @@ pub enum Obstacle {
     Crashed,
     Busy,
     OutcomeUnknown,
+    NotStarted,
+    Suspended,
 }
 
 /// The result of an action that has nothing to tell.

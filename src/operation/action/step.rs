@@ -53,13 +53,25 @@ impl Step {
         Self { action: navigate.into(), options: StepOptions { observe, ..StepOptions::default() } }
     }
 
-    /// Its own kind, and those of the steps in its batch.
-    pub fn kinds(&self) -> Vec<&'static str> {
+    /// Itself, and the steps in its batch.
+    pub fn parts(&self) -> impl Iterator<Item = &Self> {
         let inner = match &self.action {
             Action::Batch(batch) => &batch.steps[..],
             _ => &[],
         };
-        [self].into_iter().chain(inner.iter().map(|inner| &inner.0)).map(|step| step.action.spec().kind).collect()
+        [self].into_iter().chain(inner.iter().map(|inner| &inner.0))
+    }
+
+    pub fn kinds(&self) -> Vec<&'static str> {
+        self.parts().map(|step| step.action.spec().kind).collect()
+    }
+
+    /// Whether it is worth starting a browser for.
+    pub fn needs_page(&self) -> bool {
+        self.parts().any(|step| match &step.action {
+            Action::Tabs(tabs) => tabs.action != TabAction::List,
+            action => !matches!(action, Action::Batch(_) | Action::Wait(_) | Action::Logs(_) | Action::Download(_)),
+        })
     }
 
     pub fn waits_for_handback(&self) -> bool {
@@ -68,8 +80,7 @@ impl Step {
 
     /// Whether it uses only the basic fields, so that its result may hold no others.
     pub fn is_basic(&self) -> bool {
-        self.action.spec().basic_fields.is_some_and(|basic| {
-            self.fields().iter().all(|(name, value)| value.is_null() || basic.contains(&name.as_str()))
-        })
+        let spec = self.action.spec();
+        spec.basic_fields.is_some() && spec.is_basic(&self.fields())
     }
 }

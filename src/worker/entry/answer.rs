@@ -7,7 +7,7 @@ use serde_json::json;
 use wasm_bindgen::JsValue;
 use web_sys::Response;
 
-use crate::operation::{Body, Failure, File};
+use crate::operation::{Body, Failure, File, entity_tag};
 use crate::worker::platform::body;
 
 const FILE_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
@@ -16,10 +16,15 @@ const JSON: (&str, &str) = ("content-type", "application/json");
 
 pub enum Answer {
     Json(String),
+    /// With its entity tag.
+    Tagged(String, String),
     File(File),
     Done,
     Failed(Failure),
-    NoRoute(Failure),
+    /// What the path names is not there.
+    Missing(Failure),
+    /// With the methods that the path does take.
+    NoRoute(Vec<&'static str>),
     Http(http::Response<Vec<u8>>),
     /// The caller's end of a WebSocket.
     Upgraded(Response),
@@ -32,13 +37,25 @@ impl Answer {
         Self::Json(serde_json::to_string(&value).unwrap_or_default())
     }
 
+    pub fn tagged(value: impl Serialize) -> Self {
+        Self::Tagged(serde_json::to_string(&value).unwrap_or_default(), format!("\"{}\"", entity_tag(&value)))
+    }
+
+    pub fn list<T: Serialize>(field: &str) -> impl Fn(Vec<T>) -> Self {
+        move |items| Self::json(json!({ field: items }))
+    }
+
     pub fn into_response(self) -> Result<Response, JsValue> {
         match self {
             Self::Json(json) => body::response(200, &body::headers([JSON, NO_STORE])?, &json.into()),
+            Self::Tagged(json, tag) => {
+                body::response(200, &body::headers([JSON, NO_STORE, ("etag", &tag)])?, &json.into())
+            }
             Self::File(file) => attachment(file),
             Self::Done => body::response(204, &body::headers([NO_STORE])?, &JsValue::NULL),
             Self::Failed(failure) => refusal(failure.http_status(), &failure),
-            Self::NoRoute(failure) => refusal(404, &failure),
+            Self::Missing(failure) => refusal(404, &failure),
+            Self::NoRoute(methods) => no_route(&methods.join(", ")),
             Self::Http(response) => {
                 let (head, bytes) = response.into_parts();
                 let bytes = if bytes.is_empty() { JsValue::NULL } else { body::to_js(Body::Whole(bytes)) };
@@ -48,6 +65,14 @@ impl Answer {
             Self::Abandoned => body::response(499, &body::headers([])?, &JsValue::NULL),
         }
     }
+}
+
+fn no_route(methods: &str) -> Result<Response, JsValue> {
+    if methods.is_empty() {
+        return refusal(404, &Failure::invalid("No route has this path. /v1/openapi.json lists them."));
+    }
+    let response = refusal(405, &Failure::invalid(format!("This path takes only {methods}.")))?;
+    response.headers().set("allow", methods).and(Ok(response))
 }
 
 fn refusal(status: u16, failure: &Failure) -> Result<Response, JsValue> {

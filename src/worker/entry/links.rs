@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use async_trait::async_trait;
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -10,7 +11,7 @@ use serde_json::json;
 use super::answer::Answer;
 use super::caller::{Caller, Credentials};
 use super::exchange::Exchange;
-use super::routes::Routed;
+use super::route::Routed;
 use super::token::{self, Key};
 use crate::browser::{Browser, ConsoleLink, Watcher};
 use crate::capability::{FileLink, FileLinks};
@@ -31,6 +32,18 @@ const VIEW_MS: Millis = 3_600_000;
 #[derive(Serialize, Deserialize)]
 struct Claims<T> {
     to: (Name, LeaseId, T),
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Destination {
+    team_id: Name,
+    lease_id: LeaseId,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Ticket {
+    url: String,
 }
 
 fn sign(key: &Key, purpose: &str, to: (Name, LeaseId, impl Serialize), until: Millis) -> String {
@@ -90,7 +103,7 @@ pub fn follow_handoff(exchange: &Exchange, caller: &Caller, token: &str) -> Rout
     let (team_id, lease_id, ()) =
         verify(exchange, HANDOFF, token).map_err(|failure| Failure::forbidden(failure.message))?;
     caller.overseer_of(&team_id)?;
-    Ok(Answer::json(json!({ "teamId": team_id, "leaseId": lease_id })))
+    Ok(Answer::json(Destination { team_id, lease_id }))
 }
 
 pub fn ticket(exchange: &Exchange, credentials: &Credentials, team_id: &Name, lease_id: LeaseId) -> Routed {
@@ -99,7 +112,7 @@ pub fn ticket(exchange: &Exchange, credentials: &Credentials, team_id: &Name, le
         until: credentials.exp.map_or(exchange.now() + VIEW_MS, |exp| (exp * 1_000.0) as Millis),
     };
     let token = sign(&exchange.keys()?[0], VIEWER, (team_id.clone(), lease_id, watcher), exchange.now() + TICKET_MS);
-    Ok(Answer::json(json!({ "url": format!("/v1/live/{token}") })))
+    Ok(Answer::json(Ticket { url: format!("/v1/live/{token}") }))
 }
 
 pub async fn watch(exchange: &Exchange, ticket: &str) -> Routed {

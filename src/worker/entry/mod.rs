@@ -6,8 +6,9 @@ mod console;
 mod exchange;
 mod links;
 mod objects;
+mod openapi;
+mod route;
 mod routes;
-mod teams;
 mod token;
 
 use js_sys::Promise;

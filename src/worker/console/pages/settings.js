@@ -8,11 +8,10 @@ const HOUR_MS = 3_600_000;
 
 /** @typedef {{maxConcurrent: number, creditMs: number | null, allowHosts: string[] | null, denyHosts: string[]}} Settings */
 
-/** @type {(api: import('../api.js').Api, change: Partial<Record<keyof Settings, unknown>>) => Promise<void>} */
-const save = (api, change) => api.team('PATCH', '', change).then(() => toast('Saved.'));
+/** @typedef {(change: Partial<Record<keyof Settings, unknown>>) => Promise<void>} Save */
 
-/** @type {(api: import('../api.js').Api, settings: Settings) => HTMLElement} */
-function limitsCard(api, { maxConcurrent, creditMs }) {
+/** @type {(save: Save, settings: Settings) => HTMLElement} */
+function limitsCard(save, { maxConcurrent, creditMs }) {
   const cap = h('input', { type: 'number', min: '0', defaultValue: `${maxConcurrent}` });
   const hours = creditMs === null ? '' : `${Number((creditMs / HOUR_MS).toFixed(3))}`;
   const credit = h('input', { type: 'number', min: '0', step: 'any', placeholder: 'No limit', defaultValue: hours });
@@ -23,7 +22,7 @@ function limitsCard(api, { maxConcurrent, creditMs }) {
   const edited = ({ value, defaultValue }, unit) =>
     value === defaultValue ? undefined : value === '' ? null : Math.round(Number(value) * unit);
   async function submit() {
-    await save(api, { maxConcurrent: edited(cap, 1), creditMs: edited(credit, HOUR_MS) });
+    await save({ maxConcurrent: edited(cap, 1), creditMs: edited(credit, HOUR_MS) });
     for (const input of [cap, credit]) input.defaultValue = input.value;
   }
   const fields = h(
@@ -39,8 +38,8 @@ function limitsCard(api, { maxConcurrent, creditMs }) {
   );
 }
 
-/** @type {(api: import('../api.js').Api, settings: Settings) => HTMLElement} */
-function hostsCard(api, { allowHosts, denyHosts }) {
+/** @type {(save: Save, settings: Settings) => HTMLElement} */
+function hostsCard(save, { allowHosts, denyHosts }) {
   /** @param {string[] | null} hosts */
   const list = (hosts) =>
     h('textarea', {
@@ -53,7 +52,7 @@ function hostsCard(api, { allowHosts, denyHosts }) {
   const restricts = h('input', { type: 'checkbox', checked: allowHosts !== null });
   restricts.onchange = () => (allow.disabled = !restricts.checked);
   allow.disabled = !restricts.checked;
-  const submit = () => save(api, { allowHosts: restricts.checked ? linesOf(allow) : null, denyHosts: linesOf(deny) });
+  const submit = () => save({ allowHosts: restricts.checked ? linesOf(allow) : null, denyHosts: linesOf(deny) });
   const fields = [
     h(
       'div',
@@ -69,8 +68,11 @@ function hostsCard(api, { allowHosts, denyHosts }) {
 /** @type {(api: import('../api.js').Api) => import('../main.js').Page} */
 export function settingsPage(api) {
   const body = h('div', 'stack');
-  api.team('GET', '').then(
-    (settings) => fill(body, limitsCard(api, settings), hostsCard(api, settings), secretsCard(api), profilesCard(api)),
+  const version = {};
+  /** @type {Save} */
+  const save = (change) => api.team('PATCH', '', change, version).then(() => toast('Saved.'));
+  api.team('GET', '', undefined, version).then(
+    (settings) => fill(body, limitsCard(save, settings), hostsCard(save, settings), secretsCard(api), profilesCard(api)),
     (error) => fill(body, emptyState('warning', 'Settings could not be read', messageOf(error))),
   );
   return { element: h('main', 'sheet', h('div', 'stack', h('h1', {}, 'Settings'), body)) };
