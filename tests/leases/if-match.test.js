@@ -38,7 +38,10 @@ test("deleting honours it too, and so does an owner's share", async () => {
     assert.equal((await stack.admin.request('DELETE', path, undefined, matching('"0"'))).status, 412);
     resultOf(await stack.admin.request('DELETE', path, undefined, matching('*')));
   }
-  assert.equal((await stack.admin.request('PUT', `${team}/attachments/desk`, attachment('a'), matching('*'))).status, 412);
+  assert.equal(
+    (await stack.admin.request('PUT', `${team}/attachments/desk`, attachment('a'), matching('*'))).status,
+    412,
+  );
   const share = { kind: 'share', leaseId, agentId: 'late', sessionId: 'late' };
   assertHas(await agent.fails(share, matching('"0"')), { httpStatus: 412 });
 });

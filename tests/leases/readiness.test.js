@@ -24,7 +24,7 @@ describe('with a provider and a Hub that can fail', () => {
     assert.equal(statesOf(await known(stack)), 'unknown unknown unknown unknown unknown unknown');
     const found = await probe(stack, { parts: ['storage', 'meter'] });
     assert.equal(statesOf(found), 'partial ready unknown unknown ready unknown');
-    assert.deepEqual([stack.browserRun.requests.length, stack.hub.meter.map(({ step }) => step)], [0, ['release']]);
+    assert.deepEqual([stack.browserRun.calls.length, stack.hub.meter.map(({ step }) => step)], [0, ['release']]);
     await stack.restartWorker({ OYSTER_API_TOKEN: 'mistyped', OYSTER_HUB_TOKEN: 'mistyped' });
     assert.deepEqual(await known(stack), found);
 
@@ -40,7 +40,7 @@ describe('with a provider and a Hub that can fail', () => {
 
   test('a part that does not answer is checking until the deadline, and has then failed', async () => {
     await using stack = await startStack({ provider: 'browser-run', hub: true });
-    stack.hub.fail(/release/, { hang: true });
+    stack.hub.fail(/release/, { until: new Promise(() => {}) });
     const probing = probe(stack, { parts: ['meter'], timeoutMs: 4_000 });
     await until(async () => (await known(stack)).parts.meter.state === 'checking');
     assert.match((await probing).parts.meter.problem, /within 4000 ms/);

@@ -80,7 +80,7 @@ test('prepare starts it ahead of need, once', async () => {
   assert.deepEqual(stack.hub.steps(agent.teamId), [['hold', 'start']]);
 });
 
-test("a stranger cannot start it, and a forbidden URL is refused when it is reserved", async () => {
+test('a stranger cannot start it, and a forbidden URL is refused when it is reserved', async () => {
   const agent = stack.agent();
   await using lease = await reserve(agent);
   const stranger = stack.agent({ teamId: agent.teamId, sessionId: 'other' });
@@ -106,11 +106,15 @@ test('a lease whose browser is lost never starts again by itself', async () => {
 test('reservations are bounded per team, and expire with no caller present', async () => {
   await stack.restartWorker({ OYSTER_MAX_RESTING: 3, OYSTER_RESERVATION_MS: 4_000 });
   const agent = stack.agent();
-  const replies = await Promise.all(Array.from({ length: 8 }, () => agent.send({ kind: 'open', prepare: 'first_use' })));
+  const replies = await Promise.all(
+    Array.from({ length: 8 }, () => agent.send({ kind: 'open', prepare: 'first_use' })),
+  );
   assert.deepEqual(replies.map(({ status }) => status).toSorted(), [200, 200, 200, 429, 429, 429, 429, 429]);
   await reserve(stack.agent());
 
-  await until(async () => resultOf(await stack.admin.request('GET', `/v1/teams/${agent.teamId}/counters`)).resting === 0);
+  await until(
+    async () => resultOf(await stack.admin.request('GET', `/v1/teams/${agent.teamId}/counters`)).resting === 0,
+  );
   const expired = agent.lease(replies.find(({ status }) => status === 200).json.leaseId);
   assert.match((await expired.fails({ kind: 'snapshot' })).message, /reserved or suspended for too long/);
   await reserve(agent);

@@ -16,7 +16,7 @@ const LASTING: &[&str] = &["format", "books", "notices", "usage", "trail", "secr
 pub fn nothing_is_left(evidence: &Evidence<'_>) -> Verdict {
     let remains = evidence.remains;
     for books in &remains.teams {
-        let none = Counters { leases: 0, quick_reads: 0, queued: 0, outbox: 0, notices: 0 };
+        let none = Counters { leases: 0, quick_reads: 0, resting: 0, queued: 0, outbox: 0, notices: 0 };
         ensure!(books.counters == none, "{} still has {:?}", books.team_id, books.counters);
         ensure!(books.usage.totals.held_ms == 0, "{} still has {:?}", books.team_id, books.usage.totals);
     }

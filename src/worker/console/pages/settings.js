@@ -72,7 +72,8 @@ export function settingsPage(api) {
   /** @type {Save} */
   const save = (change) => api.team('PATCH', '', change, version).then(() => toast('Saved.'));
   api.team('GET', '', undefined, version).then(
-    (settings) => fill(body, limitsCard(save, settings), hostsCard(save, settings), secretsCard(api), profilesCard(api)),
+    (settings) =>
+      fill(body, limitsCard(save, settings), hostsCard(save, settings), secretsCard(api), profilesCard(api)),
     (error) => fill(body, emptyState('warning', 'Settings could not be read', messageOf(error))),
   );
   return { element: h('main', 'sheet', h('div', 'stack', h('h1', {}, 'Settings'), body)) };
