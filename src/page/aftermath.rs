@@ -35,7 +35,7 @@ pub async fn wait(call: &Call<'_>, cx: &Cx<'_>, goal: Option<WaitUntil>, settles
         Err(failure) if !is_news(&failure) => return Err(failure),
         _ => {}
     }
-    tab.sees(within(DOWNLOAD_END_MS), || cx.pages.downloads.all_ended_since(call.first_download)).await;
+    tab.sees(within(DOWNLOAD_END_MS), || cx.pages.downloads.all_ended_since(call.first_download, tab.holder)).await;
     let Some(failure) = tab.loading.borrow_mut().failure.take() else { return Ok(()) };
     let message = format!("The {} was done, but the navigation that followed failed. {}", cx.kind, failure.message);
     let recovery = if failure.retryable() { Recovery::Observe } else { failure.recovery };

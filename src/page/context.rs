@@ -1,14 +1,15 @@
 use std::cell::Cell;
 
-use super::Tab;
 use super::input::Clipboard;
 use super::pages::Pages;
+use super::{Caller, Tab};
 use crate::port::{Millis, Runtime};
 
 /// One step on one tab. Whoever made it watches for the deadline, a dialog, a crash and a lost socket.
 pub struct Cx<'a> {
     pub(super) pages: &'a Pages,
     pub tab: &'a Tab,
+    pub caller: Caller,
     pub runtime: &'a (dyn Runtime + 'static),
     pub clipboard: &'a Clipboard,
     pub kind: &'static str,
@@ -31,6 +32,7 @@ impl<'a> Cx<'a> {
         Self {
             pages,
             tab,
+            caller: Caller::OWNER,
             runtime: &*pages.runtime,
             clipboard,
             kind: "",

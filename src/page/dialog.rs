@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
+use super::news::{self, Item};
 use super::pages::Pages;
 use super::tab::Life;
 use super::{Cx, Keeper, Tab, clipped, guard, shown};
@@ -55,7 +56,7 @@ pub fn opened(pages: &Pages, tab: &Tab, event: &Event<'_>) -> Option<()> {
 pub fn answer_unasked(pages: &Pages, tab: &Tab, dialog: &OpenDialog) {
     let accept = dialog.r#type == "alert" || dialog.asks_to_leave();
     tab.session.tell("Page.handleJavaScriptDialog", json!({"accept": accept}));
-    pages.news.tell(tab.id, dialog.event(&*pages.keeper, Some(accept)));
+    news::tell(pages, tab, &Item::InTab(tab.id, dialog.event(&*pages.keeper, Some(accept))));
 }
 
 /// Answers a dialog that a person left open, unless the agent can.
@@ -79,7 +80,7 @@ pub fn closed(tab: &Tab, event: &Event<'_>) -> Option<()> {
 
 pub async fn answer(cx: &Cx<'_>, Dialog { accept, text }: &Dialog) -> Result<(), Failure> {
     let Some(dialog) = cx.tab.dialog.take() else {
-        let elsewhere = cx.pages.find_tab(|tab| tab.dialog.borrow().is_some());
+        let elsewhere = cx.pages.find_tab(|tab| tab.holder.is_seen_by(cx.caller) && tab.dialog.borrow().is_some());
         let hint =
             elsewhere.map(|tab| format!(" There is one in tab {}: give its `tabId`.", tab.id)).unwrap_or_default();
         let message = format!("No dialog is open in tab {}.{hint}", cx.tab.id);
@@ -101,9 +102,11 @@ pub fn in_the_way(tab: &Tab) -> Option<Failure> {
     Some(Failure::action_failed(Obstacle::DialogOpen, Recovery::None, message))
 }
 
-/// Ends if a dialog in another tab has stopped this one too, as it does when they share a process.
+/// Ends if a dialog in another tab that the caller sees has stopped this one too, by sharing its process.
 pub async fn next_door(cx: &Cx<'_>) -> Failure {
-    let other = || in_the_way(&*cx.pages.find_tab(|tab| tab.id != cx.tab.id && tab.dialog.borrow().is_some())?);
+    let is_asking =
+        |tab: &Tab| tab.id != cx.tab.id && tab.holder.is_seen_by(cx.caller) && tab.dialog.borrow().is_some();
+    let other = || in_the_way(&*cx.pages.find_tab(is_asking)?);
     loop {
         cx.tab.until(other).await;
         if cx.tab.is_navigating() || cx.tab.responds_within(SILENCE_MS).await {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::downloads::Received;
+use super::logins::Unsaved;
 use super::roster::Roster;
 use super::{Layout, Viewer};
 use crate::operation::{Body, Failure, File, Output, PageOptions, Read, Report, Slug, Step};
@@ -25,7 +26,7 @@ pub trait Driver {
     async fn ping(&self) -> bool;
     /// Ends when the socket does.
     async fn lost(&self);
-    /// The selected tab's whole URL, unmasked, and so never for an agent.
+    /// The whole URL of the owner's selected tab, unmasked, and so never for an agent.
     fn address(&self) -> Option<String>;
     /// Makes every ref stale and forgets the last look, because someone else has had the pages.
     fn renew(&self, generation: u32);
@@ -41,7 +42,7 @@ pub trait Driver {
     fn confirm_capture(&self);
     /// A borrower has left. What was kept for it goes, and its tabs stay for those who see all.
     fn dismiss(&self, number: u32);
-    /// The tabs as they stand, for [`Self::reopen`].
+    /// The tabs as they stand, and what the last capture missed, for [`Self::reopen`].
     fn layout(&self) -> Layout;
     /// Opens a layout's tabs in a new browser, after [`Self::restore`]. Gives a masked sentence for each that did not
     /// come back as it was.
@@ -153,19 +154,16 @@ pub struct Shelved {
 pub struct Memory {
     pub(super) tabs: Roster,
     pub(super) downloads: Vec<Received>,
-    /// With a profile, the origins whose storage may have changed since it was last captured, latest first.
-    pub(super) unsaved_sites: Option<Vec<String>>,
+    pub(super) unsaved_sites: Unsaved,
 }
 
 impl Memory {
     pub fn selected_tab(&self, number: u32) -> Option<String> {
-        self.tabs.selected().filter(|_| number == Caller::OWNER.number).map(|id| id.to_string())
+        self.tabs.selected(number).map(|id| id.to_string())
     }
 
     /// What still holds once the browser has ended.
     pub fn for_new_browser(&self) -> Self {
-        let mut tabs = self.tabs.clone();
-        tabs.retain(|_| false);
-        Self { tabs, downloads: self.downloads.clone(), unsaved_sites: None }
+        Self { tabs: self.tabs.emptied(), downloads: self.downloads.clone(), ..Self::default() }
     }
 }

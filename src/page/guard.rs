@@ -12,9 +12,9 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 use url::Url;
 
+use super::news::{self, Item};
 use super::pages::Pages;
 use super::targets::Attached;
-
 use super::{Guard, Tab, clipped, downloads, tabs};
 use crate::cdp::{Event, Reply, Session};
 use crate::egress::{Endpoint, Host};
@@ -70,14 +70,14 @@ impl Paused {
 /// Holds every request of a browser that is ours alone. Only this catches the first ones of a sandboxed frame, or of a
 /// link opened in the background, which Chromium sends before their targets can be attached to.
 pub fn intercept_browser(pages: &Pages) -> Option<Reply<IgnoredAny>> {
-    (pages.guard == Guard::Intercept && pages.context.is_none()).then(|| pages.browser.call("Fetch.enable", json!({})))
+    (pages.guard == Guard::Intercept && !pages.has_company()).then(|| pages.browser.call("Fetch.enable", json!({})))
 }
 
 pub fn intercept(pages: &Pages, target: &Attached) {
     let mut patterns = Vec::new();
     // The browser's own interception misses a document that is older than it.
     let is_inherited = target.tab.as_ref().map_or(pages.is_resuming(), |tab| tab.is_inherited);
-    if pages.guard == Guard::Intercept && (pages.context.is_some() || is_inherited) {
+    if pages.guard == Guard::Intercept && (pages.has_company() || is_inherited) {
         patterns.push(json!({"urlPattern": "*"}));
     }
     if let Some(tab) = &target.tab {
@@ -170,10 +170,9 @@ fn deny(pages: &Pages, session: &Session, paused: &Paused, failure: Failure) {
 /// Closes a popup whose first page is forbidden. It may have got there before we could hold its request.
 pub fn vet_popup(pages: &Pages, popup: Rc<Tab>) {
     pages.spawn(async move |pages| {
-        let origin =
-            Url::parse(&popup.url()).ok().filter(|url| url.scheme().starts_with("http")).map(|url| url.origin());
-        if let Some(origin) = origin
-            && let Err(failure) = pages.keeper.admit(&origin.ascii_serialization()).await
+        let url = popup.url();
+        if url.starts_with("http")
+            && let Err(failure) = admit_origin(pages, &url).await
         {
             refuse_popup(pages, &popup, &failure);
         }
@@ -181,8 +180,15 @@ pub fn vet_popup(pages: &Pages, popup: Rc<Tab>) {
     });
 }
 
+/// Judges a page that is already shown, whose path is no longer the policy's concern.
+pub async fn admit_origin(pages: &Pages, url: &str) -> Result<Url, Failure> {
+    let origin = Url::parse(url).map(|url| url.origin()).ok().filter(url::Origin::is_tuple);
+    pages.keeper.admit(&origin.map_or_else(|| url.into(), |origin| origin.ascii_serialization())).await
+}
+
 fn refuse_popup(pages: &Pages, popup: &Tab, failure: &Failure) {
-    pages.news.tell_anyone(PageEvent::NavigationFailed { message: pages.keeper.mask().apply(&failure.message).into() });
+    let message = pages.keeper.mask().apply(&failure.message).into();
+    news::tell(pages, popup, &Item::Event(PageEvent::NavigationFailed { message }));
     tabs::discard(pages, popup);
 }
 

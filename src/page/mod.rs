@@ -4,9 +4,11 @@
 //! tab, sends commands, and waits on that picture. `inside` and `input` do the work within a document.
 
 mod aftermath;
+mod arrivals;
 mod capture;
 mod console;
 mod context;
+mod desk;
 mod dialog;
 mod downloads;
 mod driver;
@@ -14,6 +16,7 @@ mod emulation;
 mod events;
 mod frames;
 mod guard;
+mod guest;
 mod input;
 mod inside;
 mod layout;
@@ -23,6 +26,7 @@ mod logins;
 mod logs;
 mod markdown;
 mod navigate;
+mod news;
 mod pages;
 mod perform;
 mod queue;

@@ -143,7 +143,8 @@ async fn visit(cx: &Cx<'_>, offset: isize) -> Result<i64, Failure> {
         return Err(Failure::action_failed(Obstacle::NoHistory, Recovery::None, message));
     };
     // The page may come from a cache, with no request for a guard to judge.
-    if visit.url.starts_with("http") {
+    // The host of an attached browser may also have been to its settings, or to a file.
+    if !["about:", "blob:", "data:"].iter().any(|scheme| visit.url.starts_with(scheme)) {
         cx.pages.keeper.admit(&visit.url).await?;
     }
     Ok(visit.id)

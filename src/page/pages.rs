@@ -9,23 +9,28 @@ use futures::FutureExt;
 use serde_json::json;
 use url::Url;
 
+use super::arrivals::Arrivals;
+use super::desk::Desks;
 use super::downloads::Downloads;
 use super::guard::Refusals;
-use super::input::Clipboard;
+use super::logins::Sites;
 use super::logins::backstage::Stage;
 use super::queue::Queue;
-use super::report::News;
 use super::roster::{Roster, TabId};
 use super::tab::Serials;
 use super::targets::Attached;
 use super::{
-    Driver, Guard, Keeper, Layout, Link, Memory, Setup, Tab, Turn, Viewer, Yield, dialog, events, layout, live, logins,
-    quick_read, run, targets,
+    Caller, Driver, Guard, Guest, Keeper, Layout, Link, Memory, Setup, Tab, Turn, Viewer, Yield, dialog, events, guest,
+    layout, live, logins, quick_read, run, tabs, targets,
 };
 use crate::cdp::Session;
+use crate::operation::action::Popups;
 use crate::operation::{Failure, Output, PageOptions, Read, Step};
 use crate::port::{Millis, Runtime, Signal, unless};
 use crate::vault::Logins;
+
+/// Long enough for the call that made a change to have been answered.
+const REMEMBER_SOON_MS: Millis = 250;
 
 pub(super) struct Pages {
     pub runtime: Rc<dyn Runtime>,
@@ -34,6 +39,9 @@ pub(super) struct Pages {
     pub browser: Session,
     pub context: Option<String>,
     pub guard: Guard,
+    pub guest: Option<Guest>,
+    /// The browser context that the lease's own tabs turned out to be in.
+    pub home: RefCell<Option<String>>,
     /// Differs from any earlier connection's, whose script is still in the pages.
     pub world_name: String,
     pub generation: Cell<u32>,
@@ -44,34 +52,31 @@ pub(super) struct Pages {
     pub tabs: RefCell<BTreeMap<TabId, Rc<Tab>>>,
     /// By session id.
     pub attached: RefCell<BTreeMap<String, Attached>>,
-    /// How many of the pages about to appear are ones that we asked for.
-    pub opening: Cell<usize>,
+    pub arrivals: Arrivals,
     /// Pages that appear from now on are new, not found.
     pub is_surveyed: Cell<bool>,
-    /// This is not the lease's first connection.
+    /// This is not the lease's first connection to this browser.
     is_resumed: bool,
-    pub news: News,
+    pub desks: Desks,
     pub downloads: Downloads,
     pub refusals: Refusals,
-    pub clipboard: RefCell<Rc<Clipboard>>,
     /// One picture at a time, since only the tab in front is drawn promptly.
     pub camera: Rc<Queue>,
     pub cast: live::Cast,
     /// A person has the pages.
     pub is_hushed: Cell<bool>,
     pub passwords: super::inside::Passwords,
-    pub unsaved_sites: RefCell<Option<Vec<String>>>,
-    /// Those that the last capture read after they had closed.
-    pub captured_sites: RefCell<Vec<String>>,
+    pub sites: Sites,
     pub stage: RefCell<Stage>,
     pub stage_door: Rc<Queue>,
     remembered: RefCell<Memory>,
+    will_remember: Cell<bool>,
     pub this: Weak<Self>,
 }
 
 /// Takes charge of the browser's pages, guards first. It costs one round trip when the browser has a page.
 pub async fn attach(setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
-    let Setup { runtime, link: Link { socket, context, guard, .. }, options, generation, memory, keeper, hushed } =
+    let Setup { runtime, link: Link { socket, context, guard, guest }, options, generation, memory, keeper, hushed } =
         setup;
     let pages = Rc::new_cyclic(|this: &Weak<Pages>| {
         let listener = this.clone();
@@ -88,6 +93,8 @@ pub async fn attach(setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
             browser,
             context,
             guard,
+            guest,
+            home: RefCell::default(),
             world_name: format!("oyster-{generation}"),
             generation: Cell::new(generation),
             serials: Rc::default(),
@@ -95,22 +102,21 @@ pub async fn attach(setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
             roster: RefCell::new(memory.tabs.clone()),
             tabs: RefCell::default(),
             attached: RefCell::default(),
-            opening: Cell::default(),
+            arrivals: Arrivals::default(),
             is_surveyed: Cell::default(),
-            is_resumed: memory != Memory::default(),
-            news: News::default(),
+            is_resumed: !memory.tabs.seats().is_empty(),
+            desks: Desks::for_callers(memory.tabs.callers().chain([Caller::OWNER.number])),
             downloads: Downloads::resume(memory.downloads.clone()),
             refusals: Refusals::default(),
-            clipboard: RefCell::default(),
             camera: Rc::default(),
             cast: live::Cast::default(),
             is_hushed: Cell::new(hushed),
             passwords: Default::default(),
-            unsaved_sites: RefCell::new(memory.unsaved_sites.clone()),
-            captured_sites: RefCell::default(),
+            sites: Sites::resume(memory.unsaved_sites.clone()),
             stage: RefCell::default(),
             stage_door: Rc::default(),
             remembered: RefCell::new(memory),
+            will_remember: Cell::default(),
             this: this.clone(),
         }
     });
@@ -124,8 +130,22 @@ impl Pages {
         self.tabs.borrow().get(&id).cloned()
     }
 
+    /// The owner's, which is also the one that a person sees.
     pub fn selected(&self) -> Option<Rc<Tab>> {
-        self.tab(self.roster.borrow().selected()?)
+        self.selected_by(Caller::OWNER)
+    }
+
+    pub fn selected_by(&self, caller: Caller) -> Option<Rc<Tab>> {
+        self.tab(self.roster.borrow().selected(caller.number)?).filter(|tab| tab.holder.is_seen_by(caller))
+    }
+
+    pub fn follows_popups(&self) -> bool {
+        self.options.popups != Some(Popups::Report) || self.is_hushed.get()
+    }
+
+    /// Whether the socket also shows pages that are not the lease's.
+    pub fn has_company(&self) -> bool {
+        self.context.is_some() || self.guest.is_some()
     }
 
     pub fn find_tab(&self, wanted: impl Fn(&Tab) -> bool) -> Option<Rc<Tab>> {
@@ -146,11 +166,22 @@ impl Pages {
         let memory = Memory {
             tabs: self.roster.borrow().clone(),
             downloads: self.downloads.records(),
-            unsaved_sites: self.unsaved_sites.borrow().clone(),
+            unsaved_sites: self.sites.unsaved(),
         };
         if *self.remembered.borrow() != memory && !self.browser.is_closed() {
             self.remembered.replace(memory.clone());
             self.keeper.remember(memory);
+        }
+    }
+
+    /// For a change that a click can make. A write would hold up every command until it was durable.
+    pub fn remember_soon(&self) {
+        if !self.will_remember.replace(true) {
+            self.spawn(async |pages| {
+                pages.runtime.sleep(REMEMBER_SOON_MS).await;
+                pages.will_remember.set(false);
+                pages.remember();
+            });
         }
     }
 
@@ -208,6 +239,9 @@ impl Driver for Connected {
             return;
         }
         pages.passwords.finish(&*pages.keeper);
+        if hushed {
+            tabs::go_back(pages, Caller::OWNER);
+        }
         for tab in pages.tabs.borrow().values() {
             tab.traffic.borrow_mut().is_hushed = hushed;
             if !hushed {
@@ -227,26 +261,37 @@ impl Driver for Connected {
     }
 
     fn confirm_capture(&self) {
-        logins::confirm_capture(&self.0);
+        self.0.sites.confirm_capture();
+        self.0.remember();
     }
 
-    fn dismiss(&self, _: u32) {}
+    fn dismiss(&self, number: u32) {
+        let pages = &self.0;
+        pages.desks.dismiss(number);
+        pages.roster.borrow_mut().dismiss(number);
+        pages.tabs.borrow().values().for_each(|tab| tab.sight.dismiss(number));
+        pages.remember();
+    }
 
     fn layout(&self) -> Layout {
         layout::of(&self.0)
     }
 
-    async fn reopen(&self, layout: &Layout, _: Millis) -> Vec<String> {
-        layout::reopen(layout)
+    async fn reopen(&self, layout: &Layout, deadline: Millis) -> Vec<String> {
+        layout::reopen(&self.0, layout, deadline).await
     }
 
-    async fn withdraw(&self) {}
+    async fn withdraw(&self) {
+        if self.0.guest.is_some() {
+            // A browser that does not answer has been left already.
+            unless(self.0.browser.closed(), guest::withdraw(&self.0)).await.ok();
+        }
+    }
 
     fn renew(&self, generation: u32) {
         let pages = &self.0;
         pages.generation.set(generation);
-        pages.clipboard.take();
-        pages.news.clear();
+        pages.desks.clear();
         pages.tabs.borrow().values().for_each(|tab| tab.sight.forget());
     }
 }

@@ -1,11 +1,12 @@
 //! Which code does each kind of step, and what is awaited before and after it.
 
 use super::inside::Medium;
+use super::roster::Holder;
 use super::run::{self, Call, Done, Part};
 use super::tab::Life;
-use super::{Cx, aftermath, capture, dialog, downloads, input, inside, logs, navigate, tabs, upload, wait};
+use super::{Cx, aftermath, arrivals, capture, dialog, downloads, input, inside, logs, navigate, tabs, upload, wait};
 use crate::operation::action::{Download, Navigate, Outcome, ReadPage, Snapshot, TabAction, Tabs};
-use crate::operation::{Action, Cause, Failure, Recovery, Whole};
+use crate::operation::{Action, Cause, Effect, Failure, Recovery, Whole};
 use crate::port::{Millis, unless};
 
 /// A read is tried again when a navigation cuts it short.
@@ -27,13 +28,16 @@ pub async fn perform(call: &Call<'_>, part: Part<'_>) -> Result<Done, Failure> {
         Action::Download(Download { download_id }) => {
             call.begin()?;
             match download_id {
-                Some(download_id) => return downloads::fetch(pages, download_id).await.map(Done::File),
-                None => Outcome::Downloads(pages.downloads.list(&pages.keeper.mask())),
+                Some(download_id) => return downloads::fetch(pages, call.caller, download_id).await.map(Done::File),
+                None => Outcome::Downloads(pages.downloads.list(call.caller, &pages.keeper.mask())),
             }
         }
         _ => {
             let tab = call.tab(part.step).await?;
             call.enter(&tab).await?;
+            if part.step.action.spec().effect != Effect::Reads {
+                tab.actor.set(Some(call.caller.number));
+            }
             return call.with(&tab, part, async |cx| on_page(call, cx, part).await).await;
         }
     };
@@ -181,17 +185,17 @@ async fn go(call: &Call<'_>, cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Fai
 }
 
 async fn manage_tabs(call: &Call<'_>, part: Part<'_>, Tabs { action, url }: &Tabs) -> Result<Outcome, Failure> {
-    let pages = call.pages;
+    let (pages, caller) = (call.pages, call.caller);
     call.begin()?;
     match action {
         TabAction::List => {}
-        TabAction::Select => tabs::select(pages, &*call.tab(part.step).await?),
-        TabAction::Close => tabs::close(pages, &*call.tab(part.step).await?).await?,
+        TabAction::Select => tabs::select(pages, caller, &*call.tab(part.step).await?),
+        TabAction::Close => tabs::close(pages, caller, &*call.tab(part.step).await?).await?,
         TabAction::Open => {
             if let Some(url) = url {
                 pages.keeper.admit(url).await?;
             }
-            let tab = tabs::open(pages).await?;
+            let tab = arrivals::open(pages, Holder::Caller(caller.number)).await?;
             // A failed call leaves no tab.
             let unfinished = scopeguard::guard((), |()| tabs::discard(pages, &tab));
             call.enter(&tab).await?;
@@ -200,8 +204,8 @@ async fn manage_tabs(call: &Call<'_>, part: Part<'_>, Tabs { action, url }: &Tab
                 call.with(&tab, part, async |cx| go(call, cx, &navigate).await).await?;
             }
             scopeguard::ScopeGuard::into_inner(unfinished);
-            tabs::select(pages, &tab);
+            tabs::select(pages, caller, &tab);
         }
     }
-    Ok(Outcome::Tabs(tabs::list(pages).await))
+    Ok(Outcome::Tabs(tabs::list(pages, caller).await?))
 }

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::input::Clipboard;
 use super::pages::Pages;
-use super::{Arg, Cx, inside, perform, tabs};
+use super::{Arg, Caller, Cx, inside, perform, tabs};
 use crate::operation::bounds::{MAX_CHARS, MAX_LINKS, MAX_SCRAPE_BYTES, MAX_URL_CHARS};
 use crate::operation::{
     Failure, LinksResult, MarkdownResult, Output, Read, Recovery, Scrape, ScrapeResult, ScrapedElement, ScrapedSelector,
@@ -21,7 +21,7 @@ pub async fn read(pages: &Pages, read: &Read, url: &Url) -> Result<Output, Failu
     let first = pages.find_tab(|_| true);
     let tab = match first {
         Some(tab) => tab,
-        None => tabs::selected(pages).await?,
+        None => tabs::open_selected(pages, Caller::OWNER).await?,
     };
     if tab.url() == "about:blank" {
         let message = "The URL is a download, not a page. Open a lease, navigate to it and use `download`.";

@@ -3,12 +3,14 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use super::desk::Desk;
 use super::pages::Pages;
 use super::queue::{MAX_QUEUED, Place};
 use super::report::Mark;
+use super::roster::TabId;
 use super::tab::Life;
-use super::{Cx, Tab, Turn, Yield, dialog, perform, report, tabs};
-use crate::operation::action::{Batch, Outcome};
+use super::{Caller, Cx, Tab, Turn, Yield, dialog, perform, report, tabs};
+use crate::operation::action::{Batch, Navigate, Outcome};
 use crate::operation::{Action, Cause, Effect, Failure, File, Obstacle, Recovery, Step};
 use crate::port::{Millis, unless};
 
@@ -20,6 +22,8 @@ pub enum Done {
 
 pub struct Call<'a> {
     pub pages: &'a Pages,
+    pub caller: Caller,
+    pub desk: Rc<Desk>,
     turn: &'a Turn<'a>,
     /// The step that the caller sent, which may be a batch.
     pub whole: &'a Step,
@@ -52,6 +56,8 @@ pub async fn run(pages: &Pages, whole: &Step, turn: &Turn<'_>) -> Result<Yield, 
     let inner = if let Action::Batch(batch) = &whole.action { &batch.steps[..] } else { &[] };
     let call = Call {
         pages,
+        caller: turn.caller,
+        desk: pages.desks.take_up(turn.caller.number),
         turn,
         whole,
         is_basic: whole.is_basic(),
@@ -124,7 +130,19 @@ impl Call<'_> {
 
     /// The tab that the step names, or its batch does, or else the selected one.
     pub async fn tab(&self, step: &Step) -> Result<Rc<Tab>, Failure> {
-        tabs::named(self.pages, step.options.tab_id.as_deref().or(self.whole.options.tab_id.as_deref())).await
+        let goes_somewhere = matches!(step.action, Action::Navigate(Navigate { url: Some(_), .. }));
+        match self.tab_id(step) {
+            Some(tab_id) => tabs::named(self.pages, self.caller, tab_id).await,
+            None => tabs::selected(self.pages, self.caller, goes_somewhere).await,
+        }
+    }
+
+    pub fn tab_id<'a>(&'a self, step: &'a Step) -> Option<&'a str> {
+        step.options.tab_id.as_deref().or(self.whole.options.tab_id.as_deref())
+    }
+
+    pub fn has_entered(&self, id: TabId) -> bool {
+        self.marks.borrow().iter().any(|mark| mark.tab.id == id)
     }
 
     /// Waits for a turn on the tab, and gives up any other.
@@ -141,8 +159,9 @@ impl Call<'_> {
 
     /// Runs `work` with the context of a step that starts now.
     pub async fn with<T>(&self, tab: &Tab, part: Part<'_>, work: impl AsyncFnOnce(&Cx<'_>) -> T) -> T {
-        let clipboard = self.pages.clipboard.borrow().clone();
+        let clipboard = self.desk.clipboard.borrow().clone();
         let cx = Cx {
+            caller: self.caller,
             kind: part.step.action.spec().kind,
             timeout_given: part.step.options.timeout_ms.or(self.whole.options.timeout_ms).is_some(),
             observe: self.observes && part.is_last,

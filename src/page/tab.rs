@@ -12,7 +12,7 @@ use super::frames::Frames;
 use super::loading::Loading;
 use super::pages::Pages;
 use super::queue::Queue;
-use super::roster::TabId;
+use super::roster::{Holder, Seat, TabId};
 use super::traffic::Traffic;
 use super::{Frame, Keeper, Request, World, inside, shown, world};
 use crate::cdp::{Error, Session};
@@ -25,7 +25,10 @@ pub struct Tab {
     pub session: Session,
     pub sight: inside::Sight,
     pub(super) target_id: String,
-    /// An earlier connection had it.
+    pub(super) holder: Holder,
+    /// The caller that last acted in it, whose doing its popups and downloads are taken to be.
+    pub(super) actor: Cell<Option<u32>>,
+    /// An earlier connection had it, or the host did.
     pub(super) is_inherited: bool,
     pub(super) serials: Rc<Serials>,
     pub(super) queue: Rc<Queue>,
@@ -45,6 +48,10 @@ pub struct Tab {
     pub(super) is_blank_popup: Cell<bool>,
     /// The page has asked for a popup or a download that has not begun.
     pub(super) expecting: RefCell<Option<Expected>>,
+    /// When a link in it last asked for a tab that has yet to appear.
+    pub(super) followed_link_at: Cell<Option<Millis>>,
+    /// The loader of the main frame's latest request, if that was not a GET.
+    pub(super) posting: RefCell<Option<String>>,
     pub(super) chooser: Cell<Option<(String, i64)>>,
     pub(super) drag: Cell<Option<Value>>,
     pub(super) keeper: Rc<dyn Keeper>,
@@ -83,7 +90,8 @@ impl Serials {
 }
 
 impl Tab {
-    pub(super) fn new(pages: &Pages, id: TabId, session: Session, target_id: &str, url: &str) -> Self {
+    pub(super) fn new(pages: &Pages, seat: &Seat, session: Session, url: &str, is_inherited: bool) -> Self {
+        let Seat { id, ref target_id, holder, .. } = *seat;
         // A main frame has its target's id.
         let mut tree = Frames::new(Frame {
             id: target_id.into(),
@@ -99,7 +107,9 @@ impl Tab {
             session,
             sight: inside::Sight::default(),
             target_id: target_id.into(),
-            is_inherited: pages.is_resuming(),
+            holder,
+            actor: Cell::new(holder.number()),
+            is_inherited,
             serials: pages.serials.clone(),
             queue: Rc::default(),
             life: Cell::new(Life::Waking),
@@ -114,6 +124,8 @@ impl Tab {
             keeper: pages.keeper.clone(),
             is_blank_popup: Cell::default(),
             expecting: RefCell::default(),
+            followed_link_at: Cell::default(),
+            posting: RefCell::default(),
             chooser: Cell::default(),
             drag: Cell::default(),
             runtime: pages.runtime.clone(),

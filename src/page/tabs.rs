@@ -1,110 +1,162 @@
-//! Finding, opening, listing and closing tabs.
+//! Finding, selecting, listing and closing tabs, as each caller sees them.
 
 use std::rc::Rc;
 
 use futures::future::join_all;
-use serde::Deserialize;
 use serde_json::json;
 
+use super::news::{self, Item};
 use super::pages::Pages;
-use super::roster::{MAX_TABS, TabId};
+use super::roster::{Holder, Origin, TabId};
 use super::tab::Life;
-use super::{Tab, navigate, targets};
-use crate::operation::action::{PageEvent, TabSummary, TabsResult};
+use super::{Caller, Tab, arrivals, guest, navigate, run};
+use crate::operation::action::{TabSummary, TabsResult};
 use crate::operation::{Failure, Obstacle, Recovery};
 
 /// Keeps a list of tabs within what a model may be sent.
 pub const MAX_SHOWN_URL_CHARS: usize = 2_000;
 
-/// The tab that a step names, or else the selected one.
-pub async fn named(pages: &Pages, tab_id: Option<&str>) -> Result<Rc<Tab>, Failure> {
-    let Some(tab_id) = tab_id else { return selected(pages).await };
-    match TabId::parse(tab_id).filter(|id| pages.roster.borrow().has_issued(*id)) {
-        Some(id) => pages.tab(id).ok_or_else(|| is_closed(id)),
+/// To a caller that may not see it, a tab is the same as one that never existed.
+pub async fn named(pages: &Pages, caller: Caller, tab_id: &str) -> Result<Rc<Tab>, Failure> {
+    let missing = || {
+        let message = format!("There is no tab {tab_id:?}. List the tabs with `tabs`.");
+        Failure::action_failed(Obstacle::NotFound, Recovery::Observe, message)
+    };
+    let id = TabId::parse(tab_id).ok_or_else(missing)?;
+    let seat = pages.roster.borrow().seat(id).cloned();
+    match seat {
+        Some(seat) if !seat.holder.is_seen_by(caller) => Err(missing()),
+        Some(seat) => match pages.tab(id) {
+            Some(tab) => Ok(tab),
+            None => Box::pin(guest::enter(pages, &seat)).await,
+        },
         None => {
-            let message = format!("There is no tab {tab_id:?}. List the tabs with `tabs`.");
-            Err(Failure::action_failed(Obstacle::NotFound, Recovery::Observe, message))
+            let roster = pages.roster.borrow();
+            let was_seen =
+                (caller.sees_all && roster.has_issued(id)) || roster.last_selected(caller.number) == Some(id);
+            Err(if was_seen { is_closed(id) } else { missing() })
         }
     }
 }
 
-/// A lease whose pages have all closed gets a blank one.
-pub async fn selected(pages: &Pages) -> Result<Rc<Tab>, Failure> {
-    match pages.selected() {
+/// The caller's selected tab. With none, a step that `goes_somewhere` gets a new one, once the caller knows that its
+/// last has closed.
+pub async fn selected(pages: &Pages, caller: Caller, goes_somewhere: bool) -> Result<Rc<Tab>, Failure> {
+    // A person sees which tab they are in.
+    let is_person = pages.is_hushed.get();
+    if is_person {
+        go_back(pages, caller);
+    }
+    if let Some(tab) = pages.selected_by(caller) {
+        return Ok(tab);
+    }
+    let desk = pages.desks.take_up(caller.number);
+    let lost = pages.roster.borrow().last_selected(caller.number).filter(|id| pages.tab(*id).is_none());
+    let knows = desk.known_loss.replace(lost) == lost;
+    if !(is_person || (goes_somewhere && knows)) {
+        return Err(none_selected(lost));
+    }
+    let place = desk.door.join().ok_or_else(run::queue_is_full)?;
+    place.turn().await;
+    match pages.selected_by(caller) {
         Some(tab) => Ok(tab),
-        None => open(pages).await,
+        None => Box::pin(open_selected(pages, caller)).await,
     }
 }
 
-pub async fn open(pages: &Pages) -> Result<Rc<Tab>, Failure> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Created {
-        target_id: String,
-    }
-    let too_many = || {
-        let message = format!("A lease may have {MAX_TABS} tabs. Close one first.");
-        Failure::action_failed(Obstacle::TooManyTabs, Recovery::None, message)
+fn none_selected(lost: Option<TabId>) -> Failure {
+    let advice = "Open one with `navigate`, or pick one with `tabs`.";
+    let (reason, message) = match lost {
+        Some(id) => (Obstacle::TabClosed, format!("Tab {id} is closed, and no other is selected. {advice}")),
+        None => (Obstacle::NotFound, format!("No tab is selected yet. {advice}")),
     };
-    if pages.tabs.borrow().len() >= MAX_TABS {
-        return Err(too_many());
-    }
-    pages.opening.update(|count| count + 1);
-    let _opening = scopeguard::guard((), |()| pages.opening.update(|count| count - 1));
-    let params = targets::in_context(pages, json!({"url": "about:blank"}));
-    // Chromium attaches to the page before it answers.
-    let Created { target_id } = pages.browser.send("Target.createTarget", params).await?;
-    pages.find_tab(|tab| tab.target_id == target_id).ok_or_else(too_many)
+    Failure::action_failed(reason, Recovery::Observe, message)
 }
 
-pub fn select(pages: &Pages, tab: &Tab) {
-    pages.roster.borrow_mut().select(tab.id);
+pub async fn open_selected(pages: &Pages, caller: Caller) -> Result<Rc<Tab>, Failure> {
+    let tab = arrivals::open(pages, Holder::Caller(caller.number)).await?;
+    select(pages, caller, &tab);
+    Ok(tab)
+}
+
+pub fn select(pages: &Pages, caller: Caller, tab: &Tab) {
+    pages.roster.borrow_mut().select(caller.number, tab.id);
     pages.remember();
     pages.changed.notify();
 }
 
-pub async fn close(pages: &Pages, tab: &Tab) -> Result<(), Failure> {
-    // A browser may exit with its last page.
-    if pages.tabs.borrow().len() == 1 {
-        open(pages).await?;
+/// For a caller whose selected tab has closed, and who is about to see which it has now.
+pub fn go_back(pages: &Pages, caller: Caller) {
+    if pages.selected_by(caller).is_none() {
+        pages.roster.borrow_mut().go_back(caller.number);
+        pages.remember();
+        pages.changed.notify();
     }
+}
+
+pub async fn close(pages: &Pages, caller: Caller, tab: &Tab) -> Result<(), Failure> {
+    // A browser may exit with its last page.
+    if pages.find_tab(|other| other.holder == Holder::OWNER && other.id != tab.id).is_none() {
+        arrivals::open(pages, Holder::OWNER).await?;
+    }
+    let others = news::audience(pages, tab).into_iter().filter(|number| *number != caller.number);
+    let was_selected = pages.roster.borrow().selected(caller.number) == Some(tab.id);
+    news::tell_each(pages, others, tab.holder, &Item::Closed(tab.id));
     discard(pages, tab);
+    if was_selected {
+        pages.desks.take_up(caller.number).known_loss.set(Some(tab.id));
+        go_back(pages, caller);
+    }
     Ok(())
 }
 
-/// Closes a tab without telling the caller. It is gone at once, though a page that hangs takes Chromium longer.
+/// Closes a tab without telling anyone. It is gone at once, though a page that hangs takes Chromium longer.
 pub fn discard(pages: &Pages, tab: &Tab) {
     pages.browser.tell("Target.closeTarget", json!({"targetId": tab.target_id}));
     unseat(pages, tab);
 }
 
-/// The page has closed itself.
+/// The page has closed itself, or the host has closed it.
 pub fn closed(pages: &Pages, tab: &Tab) {
     if tab.life.get() != Life::Closed {
+        news::tell(pages, tab, &Item::Closed(tab.id));
         unseat(pages, tab);
-        let selected = pages.roster.borrow().selected().map(|id| id.to_string());
-        pages.news.tell_anyone(PageEvent::TabClosed { tab_id: tab.id.to_string(), selected });
     }
 }
 
 fn unseat(pages: &Pages, tab: &Tab) {
     tab.life.set(Life::Closed);
     pages.tabs.borrow_mut().remove(&tab.id);
-    pages.roster.borrow_mut().retain(|id| id != tab.id);
+    pages.roster.borrow_mut().remove(tab.id, pages.follows_popups());
+    if pages.is_hushed.get() {
+        go_back(pages, Caller::OWNER);
+    }
     pages.remember();
     pages.changed.notify();
 }
 
-pub async fn list(pages: &Pages) -> TabsResult {
-    let tabs: Vec<_> = pages.tabs.borrow().values().cloned().collect();
+/// Gives up the seats of the tabs that closed while there was no connection.
+pub fn unseat_missing(pages: &Pages) {
+    let mut roster = pages.roster.borrow_mut();
+    let seats = roster.seats().iter().filter(|seat| seat.origin != Origin::Listed && pages.tab(seat.id).is_none());
+    for id in seats.map(|seat| seat.id).collect::<Vec<_>>() {
+        roster.remove(id, pages.follows_popups());
+    }
+}
+
+pub async fn list(pages: &Pages, caller: Caller) -> Result<TabsResult, Failure> {
+    let mut listed = if Holder::Host.is_seen_by(caller) { Box::pin(guest::list(pages)).await? } else { Vec::new() };
+    let tabs: Vec<_> = pages.tabs.borrow().values().filter(|tab| tab.holder.is_seen_by(caller)).cloned().collect();
     let summaries = tabs.iter().map(async |tab| TabSummary {
         title: navigate::title(tab).await.unwrap_or_default(),
         tab_id: tab.id.to_string(),
         url: tab.shown_url(MAX_SHOWN_URL_CHARS),
-        selected: pages.roster.borrow().selected() == Some(tab.id),
+        selected: pages.roster.borrow().selected(caller.number) == Some(tab.id),
         crashed: tab.life.get() == Life::Crashed,
     });
-    TabsResult { tabs: join_all(summaries).await }
+    listed.extend(join_all(summaries).await);
+    listed.sort_by_key(|tab| TabId::parse(&tab.tab_id));
+    Ok(TabsResult { tabs: listed })
 }
 
 pub fn is_closed(id: TabId) -> Failure {

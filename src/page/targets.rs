@@ -6,14 +6,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::frames::FrameTree;
-use super::logins::backstage;
 use super::pages::Pages;
-use super::roster::MAX_TABS;
-use super::tab::{Expected, Life};
-use super::{Frame, Guard, Tab, downloads, emulation, guard, inside, logins, tabs, world};
+use super::roster::{Holder, Origin, Seat};
+use super::tab::Life;
+use super::{Caller, Frame, Guard, Tab, arrivals, downloads, emulation, guard, guest, inside, logins, tabs, world};
 use crate::cdp::{Event, Session};
 use crate::operation::Failure;
-use crate::operation::action::{PageEvent, Popups};
 use crate::port::Millis;
 
 /// A target beyond this is never let run.
@@ -41,38 +39,61 @@ impl Attached {
     }
 }
 
+/// One that has been announced, and waits for us.
+pub struct Target {
+    pub session: Session,
+    pub info: TargetInfo,
+    /// The session that announced it.
+    parent: Option<String>,
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct TargetInfo {
-    target_id: String,
+pub struct TargetInfo {
+    pub target_id: String,
     r#type: String,
-    url: String,
-    opener_id: Option<String>,
+    /// Set on a page that no tab shows, such as one that is being prerendered.
+    pub subtype: Option<String>,
+    pub url: String,
+    #[serde(default)]
+    pub title: String,
+    pub opener_id: Option<String>,
     parent_frame_id: Option<String>,
-    browser_context_id: Option<String>,
+    pub browser_context_id: Option<String>,
 }
 
 /// Attaches to what the browser already holds, and to all that it will.
+///
+/// A guest must too, and let go of the host's at once: nothing else holds a popup before its first request.
 pub async fn survey(pages: &Pages) -> Result<(), Failure> {
-    let kinds: &[&str] = match pages.guard {
-        Guard::Wire => &["page"],
-        Guard::Intercept => &["page", "shared_worker", "service_worker"],
+    let kinds: &[&str] = match (pages.guard, pages.guest) {
+        (Guard::Wire, _) => &["page"],
+        (Guard::Intercept, None) => &["page", "shared_worker", "service_worker"],
+        (Guard::Intercept, Some(_)) => &["page", "shared_worker"],
     };
     let guarded = guard::intercept_browser(pages);
     // Chromium announces the existing targets before it answers.
     let surveyed = pages.browser.call("Target.setAutoAttach", auto_attach(kinds));
-    let browser = |method, params| pages.browser.tell(method, in_context(pages, params));
-    // Nothing is written to the browser's disk: `downloads` takes the bytes on their way in.
-    browser("Browser.setDownloadBehavior", json!({"behavior": "deny", "eventsEnabled": true}));
-    // All contexts share one clipboard.
-    browser("Browser.setPermission", json!({"permission": {"name": "clipboard-read"}, "setting": "denied"}));
+    if pages.guest.is_none() {
+        let browser = |method, params| pages.browser.tell(method, in_context(pages, params));
+        // Nothing is written to the browser's disk: `downloads` takes the bytes on their way in.
+        browser("Browser.setDownloadBehavior", json!({"behavior": "deny", "eventsEnabled": true}));
+        // All contexts share one clipboard.
+        browser("Browser.setPermission", json!({"permission": {"name": "clipboard-read"}, "setting": "denied"}));
+    }
     if let Some(guarded) = guarded {
         guarded.await?;
     }
     surveyed.await?;
+    arrivals::place_undecided(pages);
     pages.is_surveyed.set(true);
-    pages.roster.borrow_mut().retain(|id| pages.tab(id).is_some());
-    tabs::selected(pages).await?;
+    tabs::unseat_missing(pages);
+    if pages.find_tab(|tab| tab.holder != Holder::Host).is_none() {
+        arrivals::open(pages, Holder::OWNER).await?;
+    }
+    if pages.roster.borrow().last_selected(Caller::OWNER.number).is_none() {
+        tabs::go_back(pages, Caller::OWNER);
+    }
     pages.remember();
     Ok(())
 }
@@ -96,33 +117,73 @@ pub fn attached(pages: &Pages, event: &Event<'_>, parent: Option<&Attached>) -> 
         session_id: &'a str,
         target_info: TargetInfo,
     }
-    let Params { session_id, target_info: target } = event.params()?;
-    if parent.is_none() && pages.context.is_some() && target.browser_context_id != pages.context {
+    let Params { session_id, target_info: info } = event.params()?;
+    if parent.is_none() && pages.context.is_some() && info.browser_context_id != pages.context {
         // Another lease's. Chromium cannot attach by context, and resuming it is for its own guard to do.
         pages.browser.tell("Target.detachFromTarget", json!({"sessionId": session_id}));
         return None;
     }
-    if pages.attached.borrow().len() >= MAX_ATTACHED {
-        return None;
+    let target = Target { session: pages.browser.with_id(session_id), info, parent: event.session_id.map(Into::into) };
+    match target.info.r#type.as_str() {
+        "page" => arrivals::appeared(pages, target),
+        "shared_worker" if pages.guest.is_some() && !guest::may_be_ours(pages, &target.info.url) => {
+            let_go(pages, target)
+        }
+        _ if pages.attached.borrow().len() >= MAX_ATTACHED => {}
+        "service_worker" => adopt(pages, &target, None),
+        _ => adopt(pages, &target, parent.and_then(|parent| parent.tab.clone())),
     }
-    let session = pages.browser.with_id(session_id);
-    let is_tab = target.opener_id.is_some() || pages.roster.borrow().find(&target.target_id).is_some();
-    if parent.is_none() && !is_tab && backstage::is_marked(&target.url) {
-        backstage::attached(pages, session, &target.target_id);
-        return None;
+    Some(())
+}
+
+/// The tab that a target is part of. It may have just been closed.
+pub fn tab_of(pages: &Pages, target_id: &str) -> Option<Rc<Tab>> {
+    pages.attached.borrow().values().find(|target| target.is_root(target_id))?.tab.clone()
+}
+
+/// Lets a target run, and ends when it does. It may share a process with another, which stands still until then.
+pub fn resume(pages: &Pages, session: &Session) -> impl Future<Output = ()> + use<> {
+    let (runtime, resumed) = (pages.runtime.clone(), session.call("Runtime.runIfWaitingForDebugger", json!({})));
+    async move { drop(runtime.within(RESUME_MS, resumed).await) }
+}
+
+/// Leaves a target as if we had never attached to it. Detaching alone would leave it held for ever.
+pub fn let_go(pages: &Pages, Target { session, .. }: Target) {
+    let resumed = resume(pages, &session);
+    pages.spawn(async move |pages| {
+        resumed.await;
+        pages.browser.tell("Target.detachFromTarget", json!({"sessionId": session.id()}));
+    });
+}
+
+/// Makes a tab of a page, which is then for [`adopt`].
+pub fn seat_page(pages: &Pages, Target { session, info, .. }: &Target, seat: &Seat) -> Rc<Tab> {
+    let is_inherited = pages.is_resuming() || seat.origin == Origin::Entered;
+    let tab = Rc::new(Tab::new(pages, seat, session.clone(), &info.url, is_inherited));
+    tab.traffic.borrow_mut().is_hushed = pages.is_hushed.get();
+    pages.tabs.borrow_mut().insert(seat.id, tab.clone());
+    if seat.holder != Holder::Host {
+        pages.home.replace(info.browser_context_id.clone());
     }
-    let tab = match target.r#type.as_str() {
-        "page" => Some(seat(pages, &session, &target)?),
-        _ => parent.and_then(|parent| parent.tab.clone()),
-    };
+    if is_inherited {
+        // It may have gone there with nobody listening.
+        logins::visited(pages, &info.url);
+    }
+    tab
+}
+
+pub fn adopt_page(pages: &Pages, page: &Target, seat: &Seat) -> Rc<Tab> {
+    let tab = seat_page(pages, page, seat);
+    adopt(pages, page, Some(tab.clone()));
+    tab
+}
+
+/// Guards a target, listens to it, and lets it run.
+pub fn adopt(pages: &Pages, Target { session, info: target, parent }: &Target, tab: Option<Rc<Tab>>) {
     let has_frames = matches!(target.r#type.as_str(), "page" | "iframe");
-    let attached = Attached {
-        session: session.clone(),
-        tab,
-        parent: event.session_id.map(Into::into),
-        root: has_frames.then(|| target.target_id.clone()),
-    };
-    pages.attached.borrow_mut().insert(session_id.into(), attached.clone());
+    let root = has_frames.then(|| target.target_id.clone());
+    let attached = Attached { session: session.clone(), tab, parent: parent.clone(), root };
+    pages.attached.borrow_mut().insert(session.id().unwrap_or_default().into(), attached.clone());
 
     // A dedicated worker's requests are intercepted with its page's.
     if target.r#type != "worker" {
@@ -133,7 +194,7 @@ pub fn attached(pages: &Pages, event: &Event<'_>, parent: Option<&Attached>) -> 
         session
             .tell("Network.enable", json!({"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}));
         if has_frames {
-            prepare_frames(pages, tab, &session, &target);
+            prepare_frames(pages, tab, session, target);
         }
         if tab.is_inherited {
             // Chromium would replay what was logged before, perhaps while a person had the page.
@@ -141,7 +202,9 @@ pub fn attached(pages: &Pages, event: &Event<'_>, parent: Option<&Attached>) -> 
         }
         session.tell("Runtime.enable", json!({}));
     }
-    session.tell("Target.setAutoAttach", auto_attach(&["iframe", "worker"]));
+    // A guest takes only the service workers that serve its own frames.
+    let serves = (has_frames && pages.guest.is_some()).then_some("service_worker");
+    session.tell("Target.setAutoAttach", auto_attach(&Vec::from_iter(["iframe", "worker"].into_iter().chain(serves))));
     if let Some(tab) = attached.tab.as_ref().filter(|_| has_frames) {
         if tab.is_inherited {
             session.tell("Page.createIsolatedWorld", tab.world_params(&target.target_id));
@@ -149,51 +212,6 @@ pub fn attached(pages: &Pages, event: &Event<'_>, parent: Option<&Attached>) -> 
         read_frames(pages, &attached);
     }
     session.tell("Runtime.runIfWaitingForDebugger", json!({}));
-    Some(())
-}
-
-/// Makes a tab of a page, or closes the page if there is no room for it.
-fn seat(pages: &Pages, session: &Session, target: &TargetInfo) -> Option<Rc<Tab>> {
-    let known = pages.roster.borrow().find(&target.target_id);
-    if known.is_none() && pages.tabs.borrow().len() >= MAX_TABS {
-        // It may share its opener's process, which stands still until it runs. Its requests are never let through.
-        session.tell("Fetch.enable", json!({}));
-        let resumed = session.call("Runtime.runIfWaitingForDebugger", json!({}));
-        let params = json!({"targetId": target.target_id});
-        pages.spawn(async move |pages| {
-            pages.runtime.within(RESUME_MS, resumed).await;
-            pages.browser.tell("Target.closeTarget", params);
-        });
-        pages.news.tell_anyone(PageEvent::PopupRefused);
-        return None;
-    }
-    let id = known.unwrap_or_else(|| pages.roster.borrow_mut().add(&target.target_id));
-    let tab = Rc::new(Tab::new(pages, id, session.clone(), &target.target_id, &target.url));
-    pages.tabs.borrow_mut().insert(id, tab.clone());
-    tab.traffic.borrow_mut().is_hushed = pages.is_hushed.get();
-    if pages.is_surveyed.get() {
-        if target.opener_id.is_some() || pages.opening.get() == 0 {
-            welcome_popup(pages, &tab, target);
-        }
-        pages.remember();
-    }
-    Some(tab)
-}
-
-fn welcome_popup(pages: &Pages, popup: &Tab, target: &TargetInfo) {
-    let opener = pages.find_tab(|tab| match &target.opener_id {
-        Some(opener_id) => tab.target_id == *opener_id,
-        None => matches!(*tab.expecting.borrow(), Some(Expected::Popup { .. })),
-    });
-    let expected = opener.and_then(|opener| opener.expecting.take());
-    if !matches!(expected, Some(Expected::Popup { blank: true })) {
-        popup.loading.borrow_mut().requested(pages.runtime.now());
-        popup.is_blank_popup.set(true);
-    }
-    if pages.options.popups != Some(Popups::Report) || pages.is_hushed.get() {
-        pages.roster.borrow_mut().select(popup.id);
-    }
-    pages.news.tell_of_popup(popup.id);
 }
 
 fn prepare_frames(pages: &Pages, tab: &Tab, session: &Session, target: &TargetInfo) {
@@ -277,6 +295,7 @@ pub fn detached(pages: &Pages, event: &Event<'_>) -> Option<()> {
     }
     let mut ended = vec![event.params::<Params>()?.session_id];
     while let Some(session_id) = ended.pop() {
+        pages.arrivals.forget(&session_id);
         let Some(Attached { session, tab, root, .. }) = pages.attached.borrow_mut().remove(&session_id) else {
             continue;
         };

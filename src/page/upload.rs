@@ -14,7 +14,7 @@ pub async fn upload(cx: &Cx<'_>, upload: &Upload) -> Result<(), Failure> {
                 File { name: String::new(), content_type: String::new(), body: Body::Whole(bytes) }
             }
             FileSource::Shelf(file_id) => cx.pages.keeper.unshelve(file_id)?,
-            FileSource::Download(download_id) => downloads::fetch(cx.pages, download_id).await?,
+            FileSource::Download(download_id) => downloads::fetch(cx.pages, cx.caller, download_id).await?,
         };
         files.push(File {
             name: name.as_deref().map_or(file.name, Into::into),

@@ -9,9 +9,10 @@ use std::collections::VecDeque;
 pub use receive::{asked_for, began_in_browser, take_response};
 use serde::{Deserialize, Serialize};
 
+use super::news::{self, Item};
 use super::pages::Pages;
-use super::roster::TabId;
-use super::{Shelved, Tab, clipped};
+use super::roster::{Holder, TabId};
+use super::{Caller, Shelved, Tab, clipped};
 use crate::operation::action::{DownloadState, DownloadSummary, DownloadsResult, PageEvent};
 use crate::operation::{Failure, File, Obstacle, Recovery};
 use crate::vault::Mask;
@@ -25,10 +26,12 @@ const MAX_KEY_CHARS: usize = 2_000;
 type Outcome = Result<Shelved, Failure>;
 
 /// Its place in the list gives its id.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Received {
     name: String,
+    /// Its tab's.
+    holder: Holder,
     shelved: Option<Shelved>,
     failure: Option<String>,
     #[serde(skip)]
@@ -85,8 +88,8 @@ impl Downloads {
         self.records.borrow().iter().skip(count).any(|record| record.tab == Some(tab))
     }
 
-    pub fn all_ended_since(&self, count: usize) -> bool {
-        !self.records.borrow().iter().skip(count).any(Received::is_in_progress)
+    pub fn all_ended_since(&self, count: usize, holder: Holder) -> bool {
+        !self.records.borrow().iter().skip(count).any(|record| record.holder == holder && record.is_in_progress())
     }
 
     /// The id of the download that keeps a tab from answering.
@@ -107,8 +110,15 @@ impl Downloads {
         self.records.borrow().get(index).map(|record| record.summary(index, mask))
     }
 
-    pub fn list(&self, mask: &Mask) -> DownloadsResult {
-        DownloadsResult { downloads: (0..self.count()).filter_map(|index| self.summary(index, mask)).collect() }
+    pub fn list(&self, caller: Caller, mask: &Mask) -> DownloadsResult {
+        DownloadsResult { downloads: self.seen_by(caller).filter_map(|index| self.summary(index, mask)).collect() }
+    }
+
+    fn seen_by(&self, caller: Caller) -> impl Iterator<Item = usize> {
+        let is_seen = move |index: &usize| {
+            self.records.borrow().get(*index).is_some_and(|record| record.holder.is_seen_by(caller))
+        };
+        (0..self.count()).filter(is_seen)
     }
 
     fn claim(&self, url: &str) {
@@ -128,23 +138,24 @@ impl Downloads {
         let index = self.count();
         if index >= MAX_DOWNLOADS {
             let message = format!("It was a download, and a lease may make only {MAX_DOWNLOADS}.");
-            pages.news.tell(tab.id, PageEvent::NavigationFailed { message });
+            news::tell(pages, tab, &Item::InTab(tab.id, PageEvent::NavigationFailed { message }));
             return None;
         }
         let has_room = self.records.borrow().iter().filter(|record| record.is_in_progress()).count() < MAX_AT_ONCE;
         self.records.borrow_mut().push(Received {
             name: name.into(),
+            holder: tab.holder,
+            shelved: None,
             failure: (!has_room).then(|| format!("{MAX_AT_ONCE} others were in progress.")),
             tab: Some(tab.id),
             holds_tab: holds_tab && has_room,
-            ..Received::default()
         });
-        pages.news.tell_of_download(index);
+        news::tell(pages, tab, &Item::Download(index));
         pages.remember();
         has_room.then_some(index)
     }
 
-    fn end(&self, pages: &Pages, index: usize, outcome: Outcome) {
+    fn end(&self, pages: &Pages, tab: &Tab, index: usize, outcome: Outcome) {
         if let Some(record) = self.records.borrow_mut().get_mut(index) {
             record.holds_tab = false;
             match outcome {
@@ -152,15 +163,15 @@ impl Downloads {
                 Err(failure) => record.failure = Some(failure.message),
             }
         }
-        pages.news.tell_of_download(index);
+        news::tell(pages, tab, &Item::Download(index));
         pages.remember();
     }
 }
 
 /// Waits for a download to end, and gives its file.
-pub async fn fetch(pages: &Pages, download_id: &str) -> Result<File, Failure> {
+pub async fn fetch(pages: &Pages, caller: Caller, download_id: &str) -> Result<File, Failure> {
     let wanted = download_id.trim().to_ascii_lowercase();
-    let Some(index) = (0..pages.downloads.count()).find(|index| id_of(*index) == wanted) else {
+    let Some(index) = pages.downloads.seen_by(caller).find(|index| id_of(*index) == wanted) else {
         let message = format!("There is no download {download_id:?}. List them with `download`.");
         return Err(Failure::action_failed(Obstacle::NotFound, Recovery::Observe, message));
     };

@@ -17,7 +17,6 @@ use crate::operation::{Body, Failure, File};
 use crate::page::guard::{self, Paused};
 use crate::page::pages::Pages;
 use crate::page::tab::Expected;
-
 use crate::page::{Arg, Tab, shown, tabs};
 use crate::port::{Millis, Runtime};
 
@@ -94,7 +93,7 @@ pub fn take_response(pages: &Pages, tab: Rc<Tab>, session: &Session, paused: &Pa
         if tab.is_blank_popup.get() {
             tabs::discard(pages, &tab);
         }
-        pages.downloads.end(pages, index, outcome);
+        pages.downloads.end(pages, &tab, index, outcome);
     });
     true
 }
@@ -128,7 +127,7 @@ pub fn began_in_browser(pages: &Pages, event: &Event<'_>) -> Option<()> {
         if tab.is_blank_popup.get() {
             tabs::discard(pages, &tab);
         }
-        pages.downloads.end(pages, index, outcome);
+        pages.downloads.end(pages, &tab, index, outcome);
     });
     Some(())
 }

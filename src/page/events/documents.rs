@@ -78,7 +78,10 @@ fn about_frame(pages: &Pages, tab: &Tab, from: &Attached, method: &str, about: A
         }
         "Page.frameRequestedNavigation" => match about.disposition {
             "currentTab" if is_main => loading.requested(pages.runtime.now()),
-            "newTab" | "newWindow" => drop(tab.expecting.replace(Some(Expected::Popup { blank: false }))),
+            "newTab" | "newWindow" => {
+                tab.expecting.replace(Some(Expected::Popup { blank: false }));
+                tab.followed_link_at.set(Some(pages.runtime.now()));
+            }
             _ => return None,
         },
         "Page.frameStartedNavigating" if is_main => {
@@ -135,13 +138,20 @@ fn committed(pages: &Pages, tab: &Tab, from: &Attached, event: &Event<'_>) -> Op
         }
         tab.loading.borrow_mut().committed(&frame.loader_id, restored, pages.runtime.now());
         tab.traffic.borrow_mut().keep_only(&frame.loader_id);
-
+        note_posted(pages, tab, tab.posting.borrow().as_ref() == Some(&frame.loader_id));
         tab.leaving.set(false);
     }
     if restored {
         targets::read_frames(pages, from);
     }
     Some(())
+}
+
+fn note_posted(pages: &Pages, tab: &Tab, is_posted: bool) {
+    if let Some(seat) = pages.roster.borrow_mut().seat_mut(tab.id).filter(|seat| seat.is_posted != is_posted) {
+        seat.is_posted = is_posted;
+        pages.remember_soon();
+    }
 }
 
 fn world_created(pages: &Pages, tab: &Tab, from: &Attached, event: &Event<'_>) -> Option<()> {

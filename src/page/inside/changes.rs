@@ -6,6 +6,7 @@ use super::gather::{Look, View, gather};
 use super::lines::{self, quote, refs_in, without_refs};
 use super::parts::split;
 use super::reading::{first_part, page_text};
+use super::sight::Recall;
 use crate::operation::Failure;
 use crate::page::Cx;
 
@@ -39,7 +40,7 @@ impl LastLook {
 pub async fn changes(cx: &Cx<'_>) -> Result<String, Failure> {
     let look = gather(cx, View::Controls, None).await?;
     let text = page_text(&look, lines::full(&look.pieces));
-    let last = cx.tab.sight.last_look.take().filter(|last| last.document == look.document);
+    let last = Recall::of(cx).last_look.take().filter(|last| last.document == look.document);
     let mut told = Vec::from_iter(cx.tab.sight.remark.take());
     if last.as_ref().map_or(!look.title.is_empty(), |last| last.title != look.title) {
         told.push(format!("Title: {}", quote(&look.title)));
@@ -63,7 +64,7 @@ pub async fn changes(cx: &Cx<'_>) -> Result<String, Failure> {
             );
         }
     }
-    cx.tab.sight.last_look.replace(Some(now));
+    Recall::of(cx).last_look.replace(Some(now));
     Ok(if told.is_empty() { "Nothing changed.".into() } else { told.join("\n") })
 }
 

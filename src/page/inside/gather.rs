@@ -12,7 +12,7 @@ use super::document::{Document, Element};
 use super::facts::{Piece, Thing};
 use super::masking::{self, require_whole};
 use super::obstacles::{Patience, Trouble};
-use super::sight::LONG_BYTES;
+use super::sight::Recall;
 use crate::page::Cx;
 use crate::port::Millis;
 
@@ -67,8 +67,8 @@ pub async fn gather(cx: &Cx<'_>, view: View, root: Option<&Element>) -> Result<L
             }
             None => async { gathering.document(Document::main(cx).await?, None, MAX_WEIGHT).await }.await,
         };
-        if look.as_ref().is_ok_and(|look| look.weight > LONG_BYTES) {
-            cx.pages.tabs.borrow().values().filter(|tab| tab.id != cx.tab.id).for_each(|tab| tab.sight.shed());
+        if let Ok(look) = &look {
+            Recall::make_room(cx, look.weight);
         }
         // The page may be going to another at this very moment.
         if !look.as_ref().is_err_and(Trouble::is_stale) || !patience.pause(cx).await {

@@ -13,6 +13,7 @@ use super::obstacles::Trouble;
 use super::parts::Part;
 use super::refs::Address;
 use super::resolve::{attempt, query};
+use super::sight::Recall;
 use crate::operation::action::{
     Inspect, InspectResult, Mode, ReadPage, ReadResult, Rect, Snapshot, SnapshotResult, Target,
 };
@@ -25,7 +26,7 @@ const MAX_ATTRIBUTE_BYTES: usize = 1_000;
 
 pub async fn snapshot(cx: &Cx<'_>, snapshot: &Snapshot) -> Result<SnapshotResult, Failure> {
     let Part { text, truncated, cursor } = match &snapshot.cursor {
-        Some(cursor) => cx.tab.sight.parts.next(cursor, snapshot.max_chars)?,
+        Some(cursor) => Recall::of(cx).parts.next(cursor, snapshot.max_chars)?,
         None => {
             let target = snapshot.target().map_err(Failure::invalid)?;
             let look = look_at(cx, View::Controls, target).await?;
@@ -40,7 +41,7 @@ pub async fn snapshot(cx: &Cx<'_>, snapshot: &Snapshot) -> Result<SnapshotResult
             }
             if target.is_none() {
                 text = format!("Title: {}\nURL: {}\n{text}", quote(&look.title), look.url.replace(']', "%5D"));
-                cx.tab.sight.last_look.replace(Some(LastLook::of(&look, full)));
+                Recall::of(cx).last_look.replace(Some(LastLook::of(&look, full)));
             }
             let part = first_part(cx, text, snapshot.max_chars.map(Whole::get));
             Part { truncated: part.truncated || look.cut, ..part }
@@ -51,7 +52,7 @@ pub async fn snapshot(cx: &Cx<'_>, snapshot: &Snapshot) -> Result<SnapshotResult
 
 pub async fn read(cx: &Cx<'_>, read: &ReadPage) -> Result<ReadResult, Failure> {
     let Part { text, truncated, cursor } = match &read.cursor {
-        Some(cursor) => cx.tab.sight.parts.next(cursor, read.max_chars)?,
+        Some(cursor) => Recall::of(cx).parts.next(cursor, read.max_chars)?,
         None => {
             let look = look_at(cx, View::Html, read.target().map_err(Failure::invalid)?).await?;
             let part = first_part(cx, page_text(&look, markdown_of(&look)), read.max_chars.map(Whole::get));
@@ -179,5 +180,5 @@ pub(super) fn page_text(look: &Look, text: String) -> String {
 
 pub(super) fn first_part(cx: &Cx<'_>, text: String, max_chars: Option<u32>) -> Part {
     let name = Address { document: 0, number: cx.next_serial(), generation: cx.generation }.spell();
-    cx.tab.sight.parts.first(name, text, max_chars)
+    Recall::of(cx).parts.first(name, text, max_chars)
 }

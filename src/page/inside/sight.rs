@@ -1,15 +1,19 @@
 //! What is remembered of one tab between calls.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::changes::LastLook;
 use super::document::Document;
 use super::parts::Parts;
+use crate::page::Cx;
 use crate::port::Millis;
 
-/// Only one tab of a lease keeps texts longer than this.
-pub const LONG_BYTES: usize = 1 << 20;
+/// Only the latest look of a lease keeps texts longer than this.
+const LONG_BYTES: usize = 1 << 20;
+/// For all the other tabs and callers of a lease together.
+const MAX_RECALLED_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
 pub struct Sight {
@@ -18,27 +22,65 @@ pub struct Sight {
     /// Those that the latest input was for, and when it was sent.
     watched: RefCell<Vec<Rc<Document>>>,
     pub(in crate::page) watched_at: Cell<Millis>,
-    pub(super) last_look: RefCell<Option<LastLook>>,
-    pub(super) parts: Parts,
+    /// By the caller's number.
+    recalls: RefCell<BTreeMap<u32, Rc<Recall>>>,
     /// Something that an action did which no look shows.
     pub(in crate::page) remark: Cell<Option<String>>,
+}
+
+/// What one caller has read of one tab. Forgetting it costs only a fresh look.
+#[derive(Default)]
+pub(super) struct Recall {
+    pub last_look: RefCell<Option<LastLook>>,
+    pub parts: Parts,
+}
+
+impl Recall {
+    pub fn of(cx: &Cx<'_>) -> Rc<Self> {
+        cx.tab.sight.recalls.borrow_mut().entry(cx.caller.number).or_default().clone()
+    }
+
+    /// Lets go of other texts, for the sake of a look that weighs `bytes`.
+    pub fn make_room(cx: &Cx<'_>, bytes: usize) {
+        let (own, tabs) = (Self::of(cx), cx.pages.tabs.borrow());
+        let mut others: Vec<_> =
+            tabs.values().flat_map(|tab| tab.sight.recalls.borrow().clone().into_values()).collect();
+        others.retain(|other| !Rc::ptr_eq(other, &own));
+        others.sort_by_cached_key(|other| other.bytes());
+        let mut kept = 0;
+        for other in others {
+            if bytes > LONG_BYTES {
+                other.shed(LONG_BYTES);
+            }
+            kept += other.bytes();
+            if kept > MAX_RECALLED_BYTES {
+                other.shed(0);
+            }
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        self.last_look.borrow().as_ref().map_or(0, LastLook::bytes) + self.parts.bytes()
+    }
+
+    fn shed(&self, max_bytes: usize) {
+        self.last_look.borrow_mut().take_if(|look| look.bytes() > max_bytes);
+        if self.parts.bytes() > max_bytes {
+            self.parts.forget();
+        }
+    }
 }
 
 impl Sight {
     pub fn forget(&self) {
         self.documents.take();
         self.watched.take();
-        self.last_look.take();
+        self.recalls.take();
         self.remark.take();
-        self.parts.forget();
     }
 
-    /// Lets go of long texts, which cost only a fresh look to get again.
-    pub(super) fn shed(&self) {
-        self.last_look.borrow_mut().take_if(|look| look.bytes() > LONG_BYTES);
-        if self.parts.bytes() > LONG_BYTES {
-            self.parts.forget();
-        }
+    pub fn dismiss(&self, number: u32) {
+        self.recalls.borrow_mut().remove(&number);
     }
 
     pub(super) fn document(&self, serial: u32) -> Option<Rc<Document>> {

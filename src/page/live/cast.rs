@@ -116,7 +116,7 @@ async fn run(pages: &Pages) {
         }
         let (document, site) = (tab.document(), origin(&tab.url()));
         let has_left_site = || tab.document() != document && origin(&tab.url()) != site;
-        let is_over = || is_unwanted() || has_left_site() || pages.roster.borrow().selected() != Some(tab.id);
+        let is_over = || is_unwanted() || has_left_site() || pages.selected().map(|tab| tab.id) != Some(tab.id);
         unless(pages.changed.until(|| is_over().then_some(())), film(pages, &tab)).await.ok();
     }
     cast.source.take();

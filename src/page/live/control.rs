@@ -125,9 +125,9 @@ async fn carry_out(pages: &Pages, tab: &Rc<Tab>, command: Command) -> Result<(),
             unless(asks_to_stay, navigate::navigate(&cx, &to)).await??;
         }
         Command::Answer(answer) => dialog::answer(&cx, &answer).await?,
-        Command::Select {} => tabs::select(pages, tab),
-        Command::Open {} => tabs::select(pages, &*tabs::open(pages).await?),
-        Command::Close {} => tabs::close(pages, tab).await?,
+        Command::Select {} => tabs::select(pages, cx.caller, tab),
+        Command::Open {} => drop(tabs::open_selected(pages, cx.caller).await?),
+        Command::Close {} => tabs::close(pages, cx.caller, tab).await?,
     }
     Ok(())
 }

@@ -66,7 +66,7 @@ impl<'a> Hand<'a> {
         };
         let (pages, tenure, clipboard) = (self.pages, self.tenure, Clipboard::default());
         let left = async || {
-            let switched = tab.until(|| (pages.roster.borrow().selected() != Some(tab.id)).then_some(()));
+            let switched = tab.until(|| (pages.selected().map(|tab| tab.id) != Some(tab.id)).then_some(()));
             unless(tenure.ended(), switched).await.ok();
         };
         let is_release =

@@ -21,6 +21,6 @@ pub async fn land(cx: &Cx<'_>, left: impl Future<Output = ()>, input: impl Futur
     };
     // A failure means that the page has moved on or put up a dialog, which the person can see.
     if unless(patience, run::watched(cx, input)).await.is_err() {
-        tabs::close(cx.pages, cx.tab).await.ok();
+        tabs::close(cx.pages, cx.caller, cx.tab).await.ok();
     }
 }

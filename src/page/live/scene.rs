@@ -61,7 +61,7 @@ impl Scene {
             }),
         };
         Self {
-            selected: pages.roster.borrow().selected(),
+            selected: pages.selected().map(|tab| tab.id),
             tabs: pages.tabs.borrow().values().map(|tab| glance(tab)).collect(),
         }
     }
