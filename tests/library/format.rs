@@ -7,9 +7,9 @@ use std::fmt::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::FutureExt;
-use oyster_browser::browser::Address;
+use oyster_browser::browser::{Address, Health};
 use oyster_browser::gate::AccountLimits;
-use oyster_browser::operation::{Body, EndReason, File, Handoff, LeaseId, MemberAction, Open, Operation};
+use oyster_browser::operation::{Body, EndReason, File, Handoff, LeaseId, LeaseOwner, MemberAction, Open, Operation};
 use oyster_browser::page::Memory;
 use oyster_browser::team::MeterCall::{Hold, Settle, Start};
 use serde_json::{Value, json};
@@ -21,8 +21,8 @@ const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/library/format-1.
 /// Such rows are not text, so the file has them in base64.
 const SEALED: &str = "sealed/";
 const KINDS_OF_ROW: &[&str] = &[
-    "books", "expiry", "file", "format", "gate", "key", "keys", "lease", "live", "memo", "notices", "opened", "pages",
-    "piece", "profile", "result", "sealed", "secret", "timeline", "trail", "trail-of", "usage", "usage-of",
+    "attachment", "books", "expiry", "file", "format", "gate", "key", "keys", "lease", "live", "memo", "notices", "opened", "order", "pages",
+    "piece", "profile", "readiness", "rest", "result", "sealed", "secret", "timeline", "trail", "trail-of", "usage", "usage-of",
 ];
 
 fn service() -> Service {
@@ -57,6 +57,8 @@ struct Scene {
     lease_id: LeaseId,
     file_id: String,
     answers: Vec<String>,
+    reserved: LeaseId,
+    suspended: LeaseId,
 }
 
 /// Leaves every kind of record stored, and a lease in each phase.
@@ -82,6 +84,8 @@ fn scene() -> Scene {
         File { name: "notes.txt".into(), content_type: "text/plain".into(), body: Body::Whole("Low tide".into()) };
     let file_id = service.run(door.upload(owner, &lease_id, file)).unwrap().file_id;
 
+    let (reserved, suspended) = lend_and_rest(&service);
+
     [Errand::Notice, Errand::Close, Errand::Meter(Settle)]
         .into_iter()
         .for_each(|errand| weather.jam(errand, Jam::Fails));
@@ -100,7 +104,31 @@ fn scene() -> Scene {
         weather.jam(errand, Jam::Takes(9_000));
         begin_an_open(&service);
     }
-    Scene { service, lease_id, file_id, answers }
+    Scene { service, lease_id, file_id, answers, reserved, suspended }
+}
+
+/// Gives a reservation on an attached browser, which is lent, and a suspended lease. They are another team's.
+fn lend_and_rest(service: &Service) -> (LeaseId, LeaseId) {
+    let call = |body| call_as(service, "ann", body);
+    let attachment = json!({ "url": "wss://desk.example.com/", "headers": { "x-key": PASSWORD }, "agents": [{ "agentId": "ann" }, { "agentId": "bob" }] });
+    let (team_id, attachment) = (name("blue"), serde_json::from_value(attachment).unwrap());
+    let attachment = service.run(service.door.attach(&team_id, "desk".parse().unwrap(), attachment)).unwrap();
+    service.run(service.door.prepare_attachment(&team_id, attachment)).unwrap();
+    let open = json!({ "kind": "open", "url": "https://example.com/", "prepare": "first_use", "attachment": "desk" });
+    let reserved = call(open)["leaseId"].clone();
+    call(json!({ "kind": "share", "leaseId": reserved, "agentId": "bob", "sessionId": "one" }));
+
+    let suspended = call(json!({ "kind": "open" }))["leaseId"].clone();
+    call(json!({ "kind": "type", "leaseId": suspended, "text": "secret-login" }));
+    call(json!({ "kind": "suspend", "leaseId": suspended }));
+    service.run(service.door.probe(serde_json::from_value(json!({ "parts": ["storage"] })).unwrap()));
+    (name(reserved.as_str().unwrap()), name(suspended.as_str().unwrap()))
+}
+
+fn call_as(service: &Service, agent_id: &str, body: Value) -> Value {
+    let agent = LeaseOwner { team_id: name("blue"), agent_id: name(agent_id), session_id: name("one") };
+    let operation = Operation::parse(body.as_object().unwrap().clone()).unwrap();
+    service.run(service.door.call(&agent, operation)).unwrap().fields().into()
 }
 
 fn begin_an_open(service: &Service) {
@@ -158,7 +186,7 @@ fn what_is_stored_today_is_format_1() {
 #[test]
 fn a_store_of_format_1_opens_whole() {
     // The scene supplies the clock and the provider's browsers. Every row comes from the file.
-    let Scene { service, lease_id, file_id, answers } = scene();
+    let Scene { service, lease_id, file_id, answers, reserved, suspended } = scene();
     let (Service { door, world, .. }, team_id) = (&service, &service.owner.team_id);
     // Up to the opens that the restart cuts short.
     let query = json!({ "agentId": "ann", "until": DAWN + 2_500 });
@@ -172,6 +200,7 @@ fn a_store_of_format_1_opens_whole() {
     world.disks.borrow().values().for_each(|disk| drop(disk.rows.take()));
     for [object, key, row] in rows(&pinned()) {
         let address = match object.split_once(' ') {
+            Some(("lease", id)) if [&*reserved, &*suspended].contains(&id) => Address::Lease { team_id: name("blue"), lease_id: name(id) },
             Some(("lease", id)) => Address::Lease { team_id: team_id.clone(), lease_id: name(id) },
             Some((_, id)) => Address::Team(name(id)),
             None => Address::Gate,
@@ -186,6 +215,13 @@ fn a_store_of_format_1_opens_whole() {
     let file = service.run(door.file(team_id, &lease_id, file_id)).unwrap();
     assert_eq!(service.run(file.body.collect(99)).unwrap(), b"Low tide");
     service.call(fill(&lease_id)).unwrap();
+
+    assert_eq!(service.run(door.resting(&name("blue"))).unwrap().len(), 2);
+    assert_eq!(service.run(door.readiness()).state, Health::Partial);
+    assert_eq!(call_as(&service, "bob", json!({ "kind": "prepare", "leaseId": reserved }))["state"], "ready");
+    call_as(&service, "ann", json!({ "kind": "resume", "leaseId": suspended }));
+    let restored = service.seen(|fact| if let Fact::Restored { cookies } = fact { Some(cookies.clone()) } else { None });
+    assert_eq!(restored.last().unwrap(), &["secret-login"]);
 
     service.wait(26 * 60 * MINUTE);
     assert_eq!(service.run(door.profiles(team_id)).unwrap()[0].cookies, 1);

@@ -26,6 +26,9 @@ const REQUIRED: &[(&str, &[&str])] = &[
             "Interrupted",
             "Read",
             "Silent",
+            "Suspended",
+            "Released",
+            "BrowserReplaced",
         ],
     ),
     (
@@ -40,6 +43,9 @@ const REQUIRED: &[(&str, &[&str])] = &[
             "CreditDenied",
             "ActionFailed",
             "OutcomeUnknown",
+            "NotStarted",
+            "Suspended",
+            "Unauthorized",
             "InvalidInput",
         ],
     ),
@@ -77,6 +83,12 @@ const REQUIRED: &[(&str, &[&str])] = &[
             "upload",
             "configure",
             "end",
+            "prepare",
+            "suspend",
+            "share",
+            "unshare",
+            "attach",
+            "release",
         ],
     ),
     ("trail", &["Opened", "Handoff", "Takeover", "Handback", "Lapse", "Ended"]),
@@ -96,6 +108,10 @@ const REQUIRED: &[(&str, &[&str])] = &[
             "stranger",
             "throttled",
             "logins restored",
+            "resumed",
+            "borrower acted",
+            "withdrew",
+            "expired",
         ],
     ),
 ];
@@ -113,6 +129,8 @@ impl Coverage {
                 Fact::Struck(fault) => *self.faults.entry(*fault).or_default() += 1,
                 Fact::Logged(line) => self.add("log", line["event"].as_str().unwrap_or_default(), 1),
                 Fact::Restored { cookies } => self.add("seen", "logins restored", cookies.len() as u64),
+                Fact::Began { caller, .. } => self.add("seen", "borrower acted", (caller.number > 0).into()),
+                Fact::Withdrew => self.add("seen", "withdrew", 1),
                 Fact::Noticed(_) => self.add("seen", "notice", 1),
                 Fact::Throttled { .. } => self.add("seen", "throttled", 1),
                 Fact::ReadByProvider { .. } => self.add("seen", "read by provider", 1),
@@ -145,13 +163,15 @@ impl Coverage {
         match &call.answer {
             None => self.add("seen", "abort", 1),
             Some(Err(failure)) => match &failure.cause {
-                Cause::ActionFailed { reason: reason @ Obstacle::OutcomeUnknown } => {
-                    self.add("failure", &variant(reason), 1)
-                }
+                Cause::ActionFailed {
+                    reason: reason @ (Obstacle::OutcomeUnknown | Obstacle::NotStarted | Obstacle::Suspended),
+                } => self.add("failure", &variant(reason), 1),
                 cause => self.add("failure", &variant(cause), 1),
             },
             Some(Ok(result)) => {
                 self.add("success", call.kind(), 1);
+                self.add("seen", "resumed", result.get("lost").is_some().into());
+                self.add("seen", "expired", (result["endReason"] == "expired").into());
                 self.add("seen", "closing", (result["provider"] == "closing").into());
                 self.add(
                     "seen",

@@ -11,6 +11,7 @@
 mod audit;
 mod callers;
 mod coverage;
+mod lending;
 mod members;
 mod moves;
 mod schedule;

@@ -20,6 +20,9 @@ const MOVES: &[(u64, Move)] = &[
     (10, |callers| callers.close().boxed_local()),
     (4, |callers| callers.status().boxed_local()),
     (11, |callers| callers.change_hands().boxed_local()),
+    (12, |callers| callers.rest().boxed_local()),
+    (10, |callers| callers.lend().boxed_local()),
+    (3, |callers| callers.change_attachment().boxed_local()),
     (4, |callers| callers.barge_in().boxed_local()),
     (3, |callers| callers.upload().boxed_local()),
     (9, |callers| callers.change_settings().boxed_local()),
@@ -53,7 +56,7 @@ impl Callers {
         self.world.sleep(self.dice().span(most)).await;
     }
 
-    fn any_owner(&self) -> LeaseOwner {
+    pub fn any_owner(&self) -> LeaseOwner {
         let (agent, session) = self.dice().pick(&[("ann", "one"), ("ann", "one"), ("ann", "two"), ("bob", "one")]);
         let team_id = self.dice().pick(&self.teams);
         LeaseOwner { team_id, agent_id: agent.parse().unwrap(), session_id: session.parse().unwrap() }
@@ -91,7 +94,11 @@ impl Callers {
         let (owner, url) = (self.any_owner(), self.dice().percent(60).then(|| self.any_url()));
         let (wait_ms, profile) =
             (self.dice().pick(&[0, 2_000, 40_000, 40_000]), self.dice().percent(35).then_some("work"));
-        let body = json!({ "kind": "open", "url": url, "waitMs": wait_ms, "profile": profile });
+        let mut body = json!({ "kind": "open", "url": url, "waitMs": wait_ms, "profile": profile });
+        body["prepare"] = json!(self.dice().percent(25).then_some("first_use"));
+        if profile.is_none() && self.has_attached(&owner.team_id) && self.dice().percent(70) {
+            body["attachment"] = "desk".into();
+        }
         let lease_id = self.send_with_retry(&owner, body).await?["leaseId"].as_str()?.parse().ok()?;
         self.leases.borrow_mut().push((owner, lease_id));
         Some(())
@@ -180,7 +187,8 @@ impl Callers {
     }
 
     async fn harm_a_browser(&self) {
-        let living = self.world.living_browsers();
+        let mut living = self.world.living_browsers();
+        living.extend(self.teams.iter().filter(|team_id| self.has_attached(team_id)).map(|_| self.world.desktop()));
         match (!living.is_empty()).then(|| (self.dice().pick(&living), self.dice().number(..3))) {
             Some((browser, 0)) => {
                 self.world.cut_sockets(browser, false);

@@ -81,6 +81,9 @@ fn any_deployment(dice: &Weather) -> Deployment {
             idle_timeout_ms,
             navigation_timeout_ms: 10_000,
             quick_read_timeout_ms: 20_000,
+            max_resting_per_team: dice.pick(&[1, 9, 9]),
+            reservation_ms: dice.pick(&[20_000, 120_000]),
+            suspension_ms: dice.pick(&[20_000, 120_000]),
             account: dice.percent(50).then_some(account),
             ..BrowserLimits::default()
         },
@@ -100,6 +103,10 @@ async fn play(callers: &Callers) -> Remains {
     for team_id in callers.teams.iter().filter(|_| weather.percent(60)) {
         let secret = serde_json::from_value(json!({ "value": PASSWORD, "hosts": ["example.com"] })).unwrap();
         world.door(STAGEHAND).put_secret(team_id, "login".parse().unwrap(), secret).await.unwrap();
+    }
+
+    for team_id in callers.teams.iter().filter(|_| weather.percent(25)) {
+        callers.attach(team_id).await;
     }
 
     weather.latency.set(weather.pick(&[0, 5, 40]));
@@ -140,7 +147,7 @@ impl Run {
     /// One line for each thing that happened.
     pub fn trace(&self) -> String {
         let mut trace = format!("{:?}\n", self.deployment);
-        for Entry { at, who, fact } in &self.history {
+        for Entry { at, who, fact, .. } in &self.history {
             let call = if let Party::Caller(number) = who { self.calls.get(*number) } else { None };
             let what = match (fact, call) {
                 (Fact::Called, Some(Call { role, team_id, body, .. })) => match role {

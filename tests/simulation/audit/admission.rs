@@ -58,7 +58,7 @@ pub fn the_queue_keeps_its_order(evidence: &Evidence<'_>) -> Verdict {
     let joined_at = |execution: &Execution<'_>| {
         execution.times(|fact| matches!(fact, Fact::Delivered { subject, .. } if subject == "admit")).next()
     };
-    let is_refusal = |fact: &Fact| matches!(fact, Fact::Replied { refusal: Some(Cause::CapacityExceeded { .. }), .. });
+    let is_refusal = |fact: &Fact| matches!(fact, Fact::Replied { refusal: Some(Cause::CapacityExceeded { .. }), subject, .. } if subject == "admit");
     for first in evidence.executions.values() {
         let admitted_at = first.statement.map(|statement| statement.created_at);
         let Some(waited_until) = admitted_at.or_else(|| first.times(is_refusal).next()) else { continue };

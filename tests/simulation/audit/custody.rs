@@ -28,8 +28,7 @@ fn asked_ms(call: &Call) -> Option<Millis> {
 
 impl<'a> Claims<'a> {
     fn on(execution: &Execution<'a>, evidence: &Evidence<'a>) -> Self {
-        let owner = Role::Agent(execution.owner.clone());
-        let handoffs = evidence.calls_on(execution).filter(|call| call.kind() == "handoff" && call.role == owner);
+        let handoffs = evidence.calls_on(execution).filter(|call| call.kind() == "handoff");
         let by_members = evidence.calls_on(execution).filter(|call| matches!(call.role, Role::Member(_)));
         let (resumes, grips) = by_members.partition(|call| call.kind() == "resume");
         Self { handoffs: handoffs.collect(), grips, resumes }
@@ -69,7 +68,7 @@ impl<'a> Claims<'a> {
 }
 
 pub fn agent_and_member_never_overlap(evidence: &Evidence<'_>) -> Verdict {
-    for execution in evidence.executions.values() {
+    for execution in evidence.leases.values() {
         for (index, first) in execution.deeds.iter().enumerate() {
             let is_members = first.call.map(|call| matches!(call.role, Role::Member(_)));
             ensure!(
@@ -92,7 +91,7 @@ pub fn agent_and_member_never_overlap(evidence: &Evidence<'_>) -> Verdict {
 }
 
 pub fn only_whoever_has_control_acts(evidence: &Evidence<'_>) -> Verdict {
-    for execution in evidence.executions.values() {
+    for execution in evidence.leases.values() {
         let claims = Claims::on(execution, evidence);
         for deed in &execution.deeds {
             ensure!(claims.allow(deed), "deed {} ran on {} while another had control", deed.number, execution.id);
@@ -102,7 +101,7 @@ pub fn only_whoever_has_control_acts(evidence: &Evidence<'_>) -> Verdict {
 }
 
 pub fn control_that_is_not_renewed_lapses(evidence: &Evidence<'_>) -> Verdict {
-    for execution in evidence.executions.values() {
+    for execution in evidence.leases.values() {
         // A handoff waits for as long as it takes.
         let claims = Claims::on(execution, evidence);
         let longest = claims.takeovers().map(|call| asked_ms(call).unwrap_or(CONTROL_MS)).max().unwrap_or(0);

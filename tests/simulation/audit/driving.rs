@@ -4,21 +4,24 @@ use oyster_browser::operation::Cause;
 use oyster_browser::port::Millis;
 use serde_json::Value;
 
+use super::lending::loans_for;
 use super::{Evidence, Verdict};
-use crate::callers::Role;
+use crate::callers::{Call, Role};
 use crate::moves::DOUBTFUL_HOST;
 
-pub fn only_the_owner_is_answered(evidence: &Evidence<'_>) -> Verdict {
+pub fn only_the_owner_and_borrowers_are_answered(evidence: &Evidence<'_>) -> Verdict {
     for (number, call) in evidence.run.calls.iter().enumerate() {
         let is_stranger_to = |id: &str| {
-            let owner = evidence.executions[id].owner;
+            let owner = evidence.leases[id].owner;
             call.team_id != owner.team_id || matches!(&call.role, Role::Agent(agent) if agent != owner)
         };
         let listed = call.result().and_then(|result| result.get("leases")?.as_array()).into_iter().flatten();
         let mut given = listed.filter_map(|status| status["leaseId"].as_str()).chain(call.opened());
         ensure!(!given.any(is_stranger_to), "call {number} was given another's lease");
 
-        let Some(id) = call.lease().filter(|id| is_stranger_to(id)) else { continue };
+        let Some(id) = call.lease().filter(|id| is_stranger_to(id) && loans_for(evidence, call).is_empty()) else {
+            continue;
+        };
         let learns_nothing = match &call.answer {
             Some(Err(failure)) => match failure.cause {
                 Cause::LeaseNotFound { .. } => failure.message.starts_with("You hold no open lease"),
@@ -27,8 +30,9 @@ pub fn only_the_owner_is_answered(evidence: &Evidence<'_>) -> Verdict {
             answer => answer.is_none(),
         };
         ensure!(learns_nothing, "call {number} was a stranger's, and heard {:?}", call.answer);
-        let acted = evidence.executions[id].deeds.iter().any(|deed| Some(deed.mark) == call.mark());
-        ensure!(!acted, "call {number} was a stranger's, and ran");
+        let acted = evidence.leases[id].deeds.iter().any(|deed| Some(deed.mark) == call.mark());
+        let was_lent = |retry: &Call| retry.body == call.body && !loans_for(evidence, retry).is_empty();
+        ensure!(!acted || evidence.run.calls.iter().any(was_lent), "call {number} was a stranger's, and ran");
     }
     Ok(())
 }
@@ -47,7 +51,7 @@ pub fn nothing_runs_after_the_end(evidence: &Evidence<'_>) -> Verdict {
 }
 
 pub fn generations_are_never_reused(evidence: &Evidence<'_>) -> Verdict {
-    for execution in evidence.executions.values() {
+    for execution in evidence.leases.values() {
         for (first, second) in execution.deeds.iter().zip(execution.deeds.iter().skip(1)) {
             let must_differ = first.socket != second.socket || (first.by_member && !second.by_member);
             let is_fresh = second.generation >= first.generation + u32::from(must_differ);

@@ -11,7 +11,8 @@ use crate::world::{Errand, Fact, Fault, PASSWORD, Party};
 const CALL_MS: Millis = 60_000;
 const DELAY_MS: Millis = 15_000;
 /// The rows that a team or the gate keeps for good.
-const LASTING: &[&str] = &["format", "books", "notices", "usage", "trail", "secret", "profile", "sealed", "gate"];
+const LASTING: &[&str] =
+    &["format", "books", "notices", "usage", "trail", "secret", "profile", "attachment", "sealed", "gate"];
 
 pub fn nothing_is_left(evidence: &Evidence<'_>) -> Verdict {
     let remains = evidence.remains;
@@ -57,8 +58,12 @@ pub fn every_call_ends_in_time(evidence: &Evidence<'_>) -> Verdict {
     for (number, call) in evidence.run.calls.iter().enumerate() {
         let delays = evidence.run.history.iter().filter(|entry| matches!(entry.fact, Fact::Struck(Fault::Delay)));
         let delays = delays.filter(|entry| entry.who == Party::Caller(number)).count() as Millis;
-        // A key's first lease may be another call's, and fail. A reopen waits for two browsers.
-        let tries = if call.key().is_some() || call.kind() == "reopen" { 2 } else { 1 };
+        // A key's first lease may be another call's, and fail. Some calls wait for one browser to go and another to come.
+        let tries = if call.key().is_some() || matches!(call.kind(), "reopen" | "prepare" | "resume" | "handoff") {
+            2
+        } else {
+            1
+        };
         let allowed = tries * (call.body["waitMs"].as_u64().unwrap_or(0) + CALL_MS);
         let took = call.ended - call.began;
         ensure!(took <= allowed + delays * DELAY_MS, "call {number} took {took} ms");

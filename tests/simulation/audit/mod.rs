@@ -17,6 +17,7 @@ mod driving;
 mod evidence;
 mod hygiene;
 mod keys;
+mod lending;
 mod money;
 mod vault;
 
@@ -28,7 +29,11 @@ type Verdict = Result<(), String>;
 type Check = fn(&Evidence<'_>) -> Verdict;
 
 const CHECKS: &[(&str, Check)] = &[
-    ("ownership", driving::only_the_owner_is_answered),
+    ("ownership", driving::only_the_owner_and_borrowers_are_answered),
+    ("shares", lending::borrowers_keep_to_their_share),
+    ("starts", lending::a_lease_starts_only_when_asked),
+    ("suspension", lending::a_suspension_keeps_the_logins),
+    ("attachments", lending::an_attachment_is_one_browser_with_one_lease),
     ("one driver", custody::agent_and_member_never_overlap),
     ("custody", custody::only_whoever_has_control_acts),
     ("control lapses", custody::control_that_is_not_renewed_lapses),

@@ -58,7 +58,7 @@ pub fn work_waits_for_its_hold_and_start(evidence: &Evidence<'_>) -> Verdict {
         let browses_unstarted = execution.deeds.iter().any(|deed| !follows(started_at, deed.began));
         ensure!(!(execution.is_lease() && browses_unstarted), "{id} was used before it started");
         let was_given = match execution.is_lease() {
-            true => evidence.run.calls.iter().any(|call| call.opened() == Some(id)),
+            true => !execution.was_reserved() && evidence.run.calls.iter().any(|call| call.opened() == Some(id)),
             false => execution.call.result().is_some(),
         };
         ensure!(!was_given || line.is_some_and(|line| line.state == Settled), "{id} was given, and not billed");
@@ -77,9 +77,8 @@ pub fn bills_fit_what_was_used(evidence: &Evidence<'_>) -> Verdict {
         ensure!(line.state == Settled, "{id} started, and is {:?}", line.state);
         let (least, most) = if execution.is_lease() {
             let (browser, launched_at) = execution.last_browser().ok_or_else(|| format!("{id} had no browser"))?;
-            let closes =
-                execution.times(|fact| matches!(fact, Fact::Sent(Errand::Close))).filter(|&at| at > launched_at);
-            let lost_at = closes.fold(evidence.died_at(browser), Millis::min);
+            let closes = execution.times(|fact| matches!(fact, Fact::Sent(Errand::Close) | Fact::Withdrew));
+            let lost_at = closes.filter(|&at| at > launched_at).fold(evidence.died_at(browser), Millis::min);
             let seen =
                 execution.deeds.first().zip(execution.deeds.last()).filter(|_| !execution.was_disturbed(evidence.run));
             (seen.map_or(0, |(first, last)| last.began - first.began), lost_at.saturating_sub(started_at))
@@ -105,6 +104,7 @@ pub fn endings_have_their_cause(evidence: &Evidence<'_>) -> Verdict {
         };
         let has_cause = match reason {
             EndReason::Closed => was_asked("close", Role::Agent(execution.owner.clone())),
+            EndReason::Suspended => was_asked("suspend", Role::Agent(execution.owner.clone())),
             EndReason::Admin => was_asked("end", Role::Admin),
             EndReason::Lifetime => line.started_at.is_some_and(|started_at| at >= started_at + line.max_ms),
             EndReason::Idle => {
@@ -141,15 +141,21 @@ pub fn the_books_add_up(evidence: &Evidence<'_>) -> Verdict {
             };
             ensure!(evidence.executions.get(&**id).is_some_and(is_theirs), "{id} is booked to the wrong owner");
             ensure!(lines.iter().filter(|other| other.execution_id == *id).count() == 1, "{id} is booked twice");
-            let trail = books.trail.entries.iter().rev().filter(|entry| entry.lease_id == *id).map(|entry| &entry.what);
-            let bounds: Vec<_> =
-                trail.filter(|what| matches!(what, Happening::Opened | Happening::Ended { .. })).cloned().collect();
-            let ending = line.end_reason.filter(|_| line.kind == "lease" && line.state == Settled);
-            let expected = ending.map_or(vec![], |reason| vec![Happening::Opened, Happening::Ended { reason }]);
-            ensure!(
-                ending.is_none() && line.ended_at.is_none() || bounds == expected,
-                "the trail of {id} has {bounds:?}"
+            let Some(lease_id) = &line.lease_id else { continue };
+            let trail = books.trail.entries.iter().filter(|entry| entry.lease_id == *lease_id).map(|entry| &entry.what);
+            let billed = lines.iter().filter(|other| other.lease_id == line.lease_id && other.state == Settled);
+            let endings = billed.filter_map(|line| line.end_reason);
+            // With a slow Hub, the entries of two executions can come in any order.
+            let sorted = |mut bounds: Vec<Happening>| {
+                bounds.sort_by_key(|what| format!("{what:?}"));
+                bounds
+            };
+            let bounds = sorted(
+                trail.filter(|what| matches!(what, Happening::Opened | Happening::Ended { .. })).cloned().collect(),
             );
+            let expected =
+                sorted(endings.flat_map(|reason| [Happening::Opened, Happening::Ended { reason }]).collect());
+            ensure!(bounds == expected, "the trail of {lease_id} has {bounds:?}");
         }
     }
     Ok(())

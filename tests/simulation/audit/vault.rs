@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use oyster_browser::operation::EndReason::{Admin, Closed, Idle, Lifetime};
+use oyster_browser::operation::EndReason::{Admin, Closed, Idle, Lifetime, Suspended};
 
 use super::{Evidence, Verdict};
 use crate::world::Fact;
@@ -11,7 +11,7 @@ pub fn secrets_stay_hidden(evidence: &Evidence<'_>) -> Verdict {
     for entry in &evidence.run.history {
         ensure!(!matches!(entry.fact, Fact::StoredInTheClear { .. }), "{}: {}", entry.who, entry.fact);
     }
-    for execution in evidence.executions.values() {
+    for execution in evidence.leases.values() {
         let mut since = execution.deeds.iter().skip_while(|deed| deed.call.is_none_or(|call| call.kind() != "fill"));
         ensure!(since.all(|deed| deed.hides_password), "{} stopped masking a secret that it had typed", execution.id);
     }
@@ -45,10 +45,16 @@ pub fn profiles_keep_their_own_logins(evidence: &Evidence<'_>) -> Verdict {
                     _ => {}
                 }
             }
-            let ended_well =
-                matches!(lease.statement.and_then(|line| line.end_reason), Some(Admin | Closed | Idle | Lifetime));
+            let ended_well = matches!(
+                lease.statement.and_then(|line| line.end_reason),
+                Some(Admin | Closed | Idle | Lifetime | Suspended)
+            );
             if is_calm && ended_well && evidence.calls_on(lease).all(|call| call.kind() != "reopen") {
-                let typed = evidence.calls_on(lease).filter(|call| call.kind() == "type" && call.result().is_some());
+                let typed = lease
+                    .deeds
+                    .iter()
+                    .filter_map(|deed| deed.call)
+                    .filter(|call| call.kind() == "type" && call.result().is_some());
                 saved.extend(typed.filter_map(|call| call.mark()));
             }
         }

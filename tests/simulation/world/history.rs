@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use oyster_browser::browser::{Address, BrowserEvent, Charge};
 use oyster_browser::operation::{Cause, LeaseId};
+use oyster_browser::page::Caller;
 use oyster_browser::port::Millis;
 use oyster_browser::team::{MeterCall, Notice};
 use serde_json::Value;
@@ -17,6 +18,8 @@ pub struct Entry {
     /// Who did it, or to whom it happened.
     pub who: Party,
     pub fact: Fact,
+    /// How long the history was when the request that led to it was sent, which may be long before.
+    pub origin: usize,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -66,6 +69,10 @@ pub enum Fact {
         refusal: Option<Cause>,
     },
     Sent(Errand),
+    /// A lease has asked for a slot.
+    Applied {
+        execution_id: LeaseId,
+    },
 
     Charged {
         call: MeterCall,
@@ -111,12 +118,14 @@ pub enum Fact {
         mark: String,
         socket: usize,
         generation: u32,
+        caller: Caller,
         by_member: bool,
         hides_password: bool,
     },
     Restored {
         cookies: Vec<String>,
     },
+    Withdrew,
     Captured {
         cookies: Vec<String>,
     },

@@ -1,5 +1,6 @@
 //! All that surrounds the service: a platform like Workers, a browser provider, pages and a Hub.
 
+mod desktop;
 mod executor;
 mod history;
 mod hub;
@@ -79,7 +80,7 @@ impl World {
     }
 
     pub fn port(self: &Rc<Self>, party: Party) -> Port {
-        Port { world: self.clone(), life: self.eternity.clone(), party }
+        Port { world: self.clone(), life: self.eternity.clone(), party, origin: None }
     }
 
     /// The service, as the Worker that serves one call has it.
@@ -102,7 +103,13 @@ impl World {
     }
 
     pub fn note(&self, who: &Party, fact: Fact) {
-        self.history.borrow_mut().push(Entry { at: self.now(), who: who.clone(), fact });
+        self.note_from(None, who, fact);
+    }
+
+    fn note_from(&self, origin: Option<usize>, who: &Party, fact: Fact) {
+        let history = &mut self.history.borrow_mut();
+        let origin = origin.unwrap_or(history.len());
+        history.push(Entry { at: self.now(), who: who.clone(), fact, origin });
     }
 
     /// Breaks the cycles through which the world holds itself.

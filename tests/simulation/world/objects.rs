@@ -30,7 +30,12 @@ impl World {
         if let Some(living) = self.objects.borrow().get(address).filter(|known| !known.port.life.is_over()) {
             return living.clone();
         }
-        let port = Rc::new(Port { world: self.clone(), life: Rc::default(), party: Party::Object(address.clone()) });
+        let port = Rc::new(Port {
+            world: self.clone(),
+            life: Rc::default(),
+            party: Party::Object(address.clone()),
+            origin: None,
+        });
         let store = Rc::new(Mount::new(Port::clone(&port), address.clone()));
         let object = Rc::new(Object::new(address.class(), store, port.host(), self.deployment.limits, port.clone()));
         let incarnation = Incarnation { port, object };
@@ -89,7 +94,12 @@ impl Registry for Port {
     async fn send(&self, to: &Address, parcel: Parcel) -> Result<Reply, Unreached> {
         self.output_gate().await;
         let ((answer, answered), (abort, aborted)) = (oneshot::channel(), oneshot::channel());
-        let (port, to) = (self.clone(), Rc::new(to.clone()));
+        if subject_of(&parcel.json) == "admit" {
+            let message: serde_json::Value = serde_json::from_str(&parcel.json).unwrap();
+            let execution_id = message["admit"]["application"]["executionId"].as_str().unwrap().parse().unwrap();
+            self.note(Fact::Applied { execution_id });
+        }
+        let (port, to) = (self.courier(), Rc::new(to.clone()));
         self.world.spawn(async move { drop(answer.send(port.deliver(to, parcel, aborted).await)) });
         let abort = scopeguard::guard(abort, |abort| {
             if !self.life.is_over() {

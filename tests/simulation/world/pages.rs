@@ -6,12 +6,13 @@ use std::pin::pin;
 use std::rc::Rc;
 
 use async_trait::async_trait;
+use futures::StreamExt;
 use futures::future::{Either, select};
 use futures::lock::Mutex;
 use oyster_browser::operation::action::{Navigate, NavigateResult, Outcome};
 use oyster_browser::operation::{Action, Body, Failure, File, Obstacle, Output, Read, Recovery, Report, Step};
-use oyster_browser::page::{Driver, Keeper, Layout, Memory, Setup, Turn, Viewer, Yield};
-use oyster_browser::port::{Millis, Runtime};
+use oyster_browser::page::{Driver, Keeper, Layout, Setup, Turn, Viewer, Yield};
+use oyster_browser::port::{Frame, Millis, Runtime};
 use oyster_browser::vault::Logins;
 use serde_json::json;
 use url::Url;
@@ -30,9 +31,12 @@ struct Pages {
 }
 
 impl Port {
-    pub(super) async fn attach(self, setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
+    pub(super) async fn attach(self, mut setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
+        let Some(Frame::Text(browser)) = setup.link.socket.frames.next().await else {
+            panic!("a socket names its browser")
+        };
         let pages = Pages {
-            browser: self.world.browser(&setup.link.context.expect("the provider names its browser")),
+            browser: self.world.browser(&browser),
             socket: self.world.next_serial(),
             generation: setup.generation.into(),
             keeper: setup.keeper,
@@ -41,7 +45,7 @@ impl Port {
         };
         pages.while_connected(pages.command()).await?;
         pages.port.note(Fact::Attached { browser: pages.browser.number });
-        pages.keeper.remember(Memory::default());
+        pages.keeper.remember(serde_json::from_value(json!({ "tabs": { "issued": 1 } })).unwrap());
         Ok(Rc::new(pages))
     }
 }
@@ -91,7 +95,15 @@ impl Pages {
             self.browser.cookies.borrow_mut().push(mark.clone());
         }
         let (by_member, hides_password) = (turn.by_member, self.keeper.mask().apply(PASSWORD) != PASSWORD);
-        self.port.note(Fact::Began { deed, mark, socket: self.socket, generation, by_member, hides_password });
+        self.port.note(Fact::Began {
+            deed,
+            mark,
+            socket: self.socket,
+            generation,
+            caller: turn.caller,
+            by_member,
+            hides_password,
+        });
         scopeguard::defer!(self.port.note(Fact::Finished { deed }));
         self.command().await;
         let (weather, covered) = (&self.port.world.weather, "A secret banner is in the way.");
@@ -174,10 +186,12 @@ impl Driver for Pages {
     }
 
     async fn reopen(&self, _: &Layout, _: Millis) -> Vec<String> {
-        Vec::new()
+        self.while_connected(self.command()).await.err().map(|failure| failure.message).into_iter().collect()
     }
 
-    async fn withdraw(&self) {}
+    async fn withdraw(&self) {
+        self.while_connected(self.command()).await.iter().for_each(|()| self.port.note(Fact::Withdrew));
+    }
 
     fn renew(&self, generation: u32) {
         self.generation.set(generation);

@@ -26,6 +26,8 @@ pub struct Port {
     pub world: Rc<World>,
     pub life: Rc<Life>,
     pub party: Party,
+    /// Set while it carries one request.
+    pub(super) origin: Option<usize>,
 }
 
 impl Port {
@@ -34,6 +36,7 @@ impl Port {
         BrowserHost {
             quick_reads: deployment.has_quick_reads.then(|| self.clone() as _),
             meter: deployment.has_hub.then(|| self.clone() as _),
+            debuggers: Some((self.clone(), Default::default())),
             keyring: self.world.keyring.clone(),
             log: Rc::new(move |line| logger.note(Fact::Logged(line))),
             attach: Rc::new(move |setup| Port::clone(&attacher).attach(setup).boxed_local()),
@@ -42,7 +45,11 @@ impl Port {
     }
 
     pub fn note(&self, fact: Fact) {
-        self.world.note(&self.party, fact);
+        self.world.note_from(self.origin, &self.party, fact);
+    }
+
+    pub(super) fn courier(&self) -> Self {
+        Self { origin: Some(self.world.history.borrow().len().saturating_sub(1)), ..self.clone() }
     }
 
     pub fn strikes(&self, fault: Fault) -> bool {
@@ -89,7 +96,7 @@ impl Port {
     ) -> Option<T> {
         self.output_gate().await;
         self.note(Fact::Sent(errand));
-        let (port, (answer, answered)) = (self.clone(), oneshot::channel());
+        let (port, (answer, answered)) = (self.courier(), oneshot::channel());
         self.world.spawn(async move {
             if !port.arrives(errand, Fault::LostCall).await {
                 return;

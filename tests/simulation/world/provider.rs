@@ -8,7 +8,7 @@ use futures::{StreamExt, stream};
 use oyster_browser::egress::HostRules;
 use oyster_browser::operation::{Failure, MarkdownResult, Output, ProviderState, Read};
 use oyster_browser::page::{Guard, Link};
-use oyster_browser::port::{Millis, Runtime, Signal, Socket};
+use oyster_browser::port::{Frame, Millis, Runtime, Signal, Socket};
 use oyster_browser::provider::{BrowserSessions, ProviderError, QuickRead, QuickReads};
 use url::Url;
 
@@ -17,6 +17,7 @@ use super::{Errand, Fact, Fault, Party, Port, World};
 #[derive(Default)]
 pub(super) struct Chromium {
     pub number: usize,
+    pub is_desktop: bool,
     pub is_dead: Cell<bool>,
     pub heard_at: Cell<Millis>,
     /// Sockets with lower numbers than these have closed, or carry nothing.
@@ -28,8 +29,14 @@ pub(super) struct Chromium {
 }
 
 impl World {
+    /// The provider's.
     pub fn living_browsers(&self) -> Vec<usize> {
-        self.browsers.borrow().iter().filter(|browser| !browser.is_dead.get()).map(|browser| browser.number).collect()
+        self.browsers
+            .borrow()
+            .iter()
+            .filter(|browser| !browser.is_dead.get() && !browser.is_desktop)
+            .map(|browser| browser.number)
+            .collect()
     }
 
     pub fn kill_browser(&self, number: usize) {
@@ -111,8 +118,9 @@ impl BrowserSessions for Port {
         )
         .await?;
         // The pages are made up too, so the socket only has to say which browser it leads to.
-        let socket = Socket { send: Box::new(|_| {}), frames: stream::pending().boxed_local() };
-        Ok(Link { socket, context: Some(session_id.into()), guard: Guard::Intercept, guest: None })
+        let socket =
+            Socket { send: Box::new(|_| {}), frames: stream::iter([Frame::Text(session_id.into())]).boxed_local() };
+        Ok(Link { socket, context: None, guard: Guard::Intercept, guest: None })
     }
 
     async fn restrict(&self, _: &str, _: &HostRules) -> Result<bool, ProviderError> {
