@@ -297,3 +297,28 @@ fn noise_never_panics_and_clean_forms_are_stable() {
         assert_eq!(doh::addresses(text.as_bytes()), Err(Unresolved));
     }
 }
+
+#[test]
+fn a_debugger_must_be_public_and_encrypted_or_listed() {
+    let listed: DebuggerPolicy = " WS://Desk.local:9222/devtools/browser/a ,10.1.0.0/16\r\n[::1]:9333".parse().unwrap();
+    for (url, answer, [by_default, when_listed]) in [
+        ("wss://a.example.com/key", "93.184.216.34", [true, true]),
+        ("ws://a.example.com/key", "93.184.216.34", [false, false]),
+        ("wss://a.example.com/key", "93.184.216.34 10.0.0.1", [false, false]),
+        ("wss://a.example.com/key", "", [false, false]),
+        ("wss://169.254.169.254/key", "", [false, false]),
+        ("wss://0x7f.1/key", "", [false, false]),
+        ("ws://desk.local:9222/key", "", [false, true]),
+        ("ws://desk.local:9223/key", "10.2.0.1", [false, false]),
+        ("ws://a.example.com/key", "10.1.2.3", [false, true]),
+        ("ws://a.example.com/key", "10.1.2.3 93.184.216.34", [false, false]),
+        ("ws://[::1]:9333/key", "", [false, true]),
+    ] {
+        let url: Url = url.parse().unwrap();
+        for (policy, is_admitted) in [(&DebuggerPolicy::default(), by_default), (&listed, when_listed)] {
+            let verdict = policy.admit(&url, &dns(answer)).now_or_never().unwrap();
+            assert_eq!(verdict.is_ok(), is_admitted, "{url} at {answer}");
+            assert!(verdict.err().is_none_or(|failure| !failure.message.contains(url.host_str().unwrap())));
+        }
+    }
+}

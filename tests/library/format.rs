@@ -21,8 +21,33 @@ const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/library/format-1.
 /// Such rows are not text, so the file has them in base64.
 const SEALED: &str = "sealed/";
 const KINDS_OF_ROW: &[&str] = &[
-    "attachment", "books", "expiry", "file", "format", "gate", "key", "keys", "lease", "live", "memo", "notices", "opened", "order", "pages",
-    "piece", "profile", "readiness", "rest", "result", "sealed", "secret", "timeline", "trail", "trail-of", "usage", "usage-of",
+    "attachment",
+    "books",
+    "expiry",
+    "file",
+    "format",
+    "gate",
+    "key",
+    "keys",
+    "lease",
+    "live",
+    "memo",
+    "notices",
+    "opened",
+    "order",
+    "pages",
+    "piece",
+    "profile",
+    "readiness",
+    "rest",
+    "result",
+    "sealed",
+    "secret",
+    "timeline",
+    "trail",
+    "trail-of",
+    "usage",
+    "usage-of",
 ];
 
 fn service() -> Service {
@@ -200,7 +225,9 @@ fn a_store_of_format_1_opens_whole() {
     world.disks.borrow().values().for_each(|disk| drop(disk.rows.take()));
     for [object, key, row] in rows(&pinned()) {
         let address = match object.split_once(' ') {
-            Some(("lease", id)) if [&*reserved, &*suspended].contains(&id) => Address::Lease { team_id: name("blue"), lease_id: name(id) },
+            Some(("lease", id)) if [&*reserved, &*suspended].contains(&id) => {
+                Address::Lease { team_id: name("blue"), lease_id: name(id) }
+            }
             Some(("lease", id)) => Address::Lease { team_id: team_id.clone(), lease_id: name(id) },
             Some((_, id)) => Address::Team(name(id)),
             None => Address::Gate,
@@ -220,7 +247,8 @@ fn a_store_of_format_1_opens_whole() {
     assert_eq!(service.run(door.readiness()).state, Health::Partial);
     assert_eq!(call_as(&service, "bob", json!({ "kind": "prepare", "leaseId": reserved }))["state"], "ready");
     call_as(&service, "ann", json!({ "kind": "resume", "leaseId": suspended }));
-    let restored = service.seen(|fact| if let Fact::Restored { cookies } = fact { Some(cookies.clone()) } else { None });
+    let restored =
+        service.seen(|fact| if let Fact::Restored { cookies } = fact { Some(cookies.clone()) } else { None });
     assert_eq!(restored.last().unwrap(), &["secret-login"]);
 
     service.wait(26 * 60 * MINUTE);
