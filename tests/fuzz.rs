@@ -9,8 +9,10 @@ use std::net::IpAddr;
 
 use async_trait::async_trait;
 use futures::FutureExt;
-use oyster_browser::egress::{Exceptions, Policy, Resolver, Unresolved, doh};
+use oyster_browser::browser::NewAttachment;
+use oyster_browser::egress::{DebuggerPolicy, Exceptions, Policy, Resolver, Unresolved, doh};
 use oyster_browser::operation::{MemberCall, Operation, parse_fields, parse_json};
+use oyster_browser::provider::Debugger;
 use oyster_browser::team::{Settings, SettingsChange};
 use oyster_browser::vault::{Logins, Mask, NewSecret, Profile, Secret};
 
@@ -25,6 +27,7 @@ const BODIES: &[&str] = &[
     r#"{"maxConcurrent":3,"creditMs":1000,"allowHosts":["*.a.example","bücher.example.","[::1]"],"denyHosts":["10.0.0.1"]}"#,
     r#"{"otp":"otpauth://totp/a?secret=GEZDGNBVGY3TQOJQ&digits=8&period=60","hosts":["a.example"]}"#,
     r#"{"cookies":[{"name":"a","value":"b","domain":".a.example","expires":9e9}],"origins":[{"origin":"https://a.example"}]}"#,
+    r#"{"url":"wss://a.example/devtools/browser/1?key=2","headers":{"X-Key":"b"},"agents":[{"agentId":"a","tabs":"all"}]}"#,
     r#"{"Status":0,"Answer":[{"type":5,"data":"a.example."},{"type":1,"data":"93.184.216.34"},{"type":28,"data":"::1"}]}"#,
 ];
 const TEXTS: &[&str] = &[
@@ -103,6 +106,11 @@ fn bodies() {
         if let Ok(secret) = parse_fields::<NewSecret>("", fields.clone()).and_then(Secret::try_from) {
             secret.reveal("https://a.example/", u64::MAX);
         }
+        if let Ok(debugger) =
+            parse_fields::<NewAttachment>("", fields.clone()).and_then(|new| Debugger::new(&new.url, new.headers))
+        {
+            assert!(matches!(debugger.url.scheme(), "ws" | "wss") && debugger.url.has_host(), "{body}");
+        }
         if let Ok(logins) = parse_fields::<Logins>("", fields).and_then(Logins::checked) {
             Profile::default().import(logins, 0);
         }
@@ -124,7 +132,7 @@ fn texts() {
     let (mask, policy) = (Mask::new(&["hunter2 é".into()]), Policy::default());
     let admit = |text: &str| policy.admit(text, &Public).now_or_never().unwrap();
     for text in mangled(TEXTS) {
-        let _ = text.parse::<Exceptions>();
+        let _ = (text.parse::<DebuggerPolicy>(), text.parse::<Exceptions>());
         assert!(!mask.apply(&format!("{text} hunter2 é {text}")).contains("hunter2 é"), "{text}");
         if let Ok(url) = admit(&text) {
             assert_eq!(admit(url.as_str()).map(|again| again.origin()), Ok(url.origin()), "{text}");
