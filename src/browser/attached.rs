@@ -63,11 +63,7 @@ impl BrowserSessions for Attached {
             Cause::UrlDenied { reason: UrlDenial::DnsUnavailable } => ProviderError::Unreachable,
             _ => Unfit::Forbidden.into(),
         })?;
-        let (socket, found) = match debugger.connect(&**http).await {
-            // Each run of Chromium has a path of its own.
-            Err(ProviderError::Refused(404 | 410)) if known.is_some() => return Err(Unfit::Replaced.into()),
-            connected => connected?,
-        };
+        let (socket, found) = debugger.connect(&**http).await?;
         let known = if known.is_some() { known } else { self.registration(Some(found.clone())).await?.identity };
         if known != Some(found) {
             return Err(Unfit::Replaced.into());

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Lease;
+use super::{Lease, Standing};
 use crate::operation::{Control, Failure, Handback, Happening, Name, Note, Obstacle, Recovery};
 use crate::port::Millis;
 
@@ -88,8 +88,9 @@ impl Lease {
         Ok(())
     }
 
-    pub(super) fn hand_off(&mut self, reason: Option<String>, now: Millis) {
+    pub(super) fn hand_off(&mut self, reason: Option<String>, asker: u32, now: Millis) {
         if self.check_agent_may_drive().is_ok() {
+            self.asker = asker;
             self.custody = Custody::Requested { reason: reason.clone() };
             self.note(Happening::Handoff { reason }, now);
         }
@@ -99,6 +100,9 @@ impl Lease {
     pub(super) fn take_control(&mut self, member_id: Name, asked_ms: Option<Millis>, now: Millis) {
         if self.check_member_may_take(&member_id, None).is_err() {
             return;
+        }
+        if self.custody == Custody::Agent {
+            self.asker = Standing::OWNER.number;
         }
         let (had_ms, had_until) = match self.custody {
             Custody::Member { span_ms, until, .. } => (span_ms, until),

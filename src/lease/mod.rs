@@ -54,6 +54,8 @@ pub struct Lease {
     pub generation: u32,
     /// How many times it has been handed back.
     pub turn: u32,
+    /// The number of the agent who asked for the latest person: the owner's, if nobody did.
+    pub asker: u32,
     /// How the last turn ended.
     pub handback: Option<Handback>,
     pub saving: Saving,
@@ -164,6 +166,7 @@ impl Lease {
             holds_data: rest.is_some(),
             generation: 0,
             turn: 0,
+            asker: Standing::OWNER.number,
             handback: None,
             saving: Saving::default(),
             untold: Vec::new(),

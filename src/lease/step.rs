@@ -3,7 +3,7 @@
 use super::clock::STRAY_MS;
 use super::{Browser, Chore, Custody, Job, LAUNCH_MS, Lease, Phase, Rest, TeamRules, Terms};
 use crate::egress::{HostList, HostRules};
-use crate::operation::{EndReason, ExecutionId, Failure, Handback, Name, ShareChange};
+use crate::operation::{Attachment, EndReason, ExecutionId, Failure, Handback, Name, ShareChange};
 use crate::port::Millis;
 
 #[derive(Debug, Clone)]
@@ -38,7 +38,7 @@ pub enum Event {
     TeamRules(TeamRules),
     TokenRules(HostList),
     Restricted { rules: HostRules, applied: bool },
-    Handoff { reason: Option<String> },
+    Handoff { reason: Option<String>, asker: u32 },
     /// Takes control or renews it.
     Takeover { member_id: Name, span_ms: Option<Millis> },
     Handback(Handback),
@@ -98,6 +98,10 @@ impl Lease {
                     Ok(_) => {}
                     Err(failure) => {
                         self.slot = in_doubt;
+                        // Its attachment is gone, so it could never start.
+                        if self.is_known && failure == Attachment::unknown() {
+                            self.end(EndReason::Released, now);
+                        }
                         self.fail(failure, now);
                     }
                 }
@@ -154,7 +158,7 @@ impl Lease {
             }
             Event::TokenRules(hosts) => self.charter.rules.tokens.push(hosts),
             Event::Restricted { rules, applied } => self.restricted(rules, applied, now),
-            Event::Handoff { reason } => self.hand_off(reason, now),
+            Event::Handoff { reason, asker } => self.hand_off(reason, asker, now),
             Event::Takeover { member_id, span_ms } => self.take_control(member_id, span_ms, now),
             Event::Handback(handback) if self.custody != Custody::Agent => self.hand_back(handback, now),
             Event::Replace if self.phase == Phase::Open && self.linked => {

@@ -17,8 +17,8 @@ pub struct BareChromium(pub Service);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Version {
-    web_socket_debugger_url: Url,
+pub(super) struct Version {
+    pub web_socket_debugger_url: Url,
 }
 
 impl BareChromium {

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use url::Url;
 
-use super::chromium::ask;
-use super::service::successful;
+use super::chromium::{Version, ask};
+use super::service::{parse, successful};
 use super::{ProviderError, Unfit};
 use crate::operation::Failure;
 use crate::port::{Http, Request, Socket, Upgrade};
@@ -39,12 +39,12 @@ impl Debugger {
 
     /// A socket to the browser, and what tells that browser from any other. The caller must have checked the address.
     pub async fn connect(&self, http: &dyn Http) -> Result<(Socket, String), ProviderError> {
-        let mut request = Request::default();
-        *request.uri_mut() = self.url.as_str().replacen("ws", "http", 1).parse().or(Err(ProviderError::Unreachable))?;
-        *request.headers_mut() = self.header_map().or(Err(ProviderError::Unreachable))?;
-        let mut socket = match http.upgrade(request).await? {
+        let mut socket = match http.upgrade(self.request(&self.url)?).await? {
             Upgrade::Accepted(socket) => socket,
             Upgrade::Refused(response) if response.status().is_redirection() => return Err(Unfit::Redirect.into()),
+            Upgrade::Refused(response) if response.status() == 404 && self.has_successor(http).await => {
+                return Err(Unfit::Replaced.into());
+            }
             Upgrade::Refused(response) => return successful(response).and(Err(Unfit::NotABrowser.into())),
         };
         // A page's own socket refuses this.
@@ -54,6 +54,23 @@ impl Debugger {
         };
         let identity = contexts["defaultBrowserContextId"].as_str().filter(|id| id.len() <= 256);
         Ok((socket, identity.ok_or(Unfit::Anonymous)?.into()))
+    }
+
+    /// Each run of Chromium has a path of its own. But a tunnel whose far end is away answers 404 too.
+    async fn has_successor(&self, http: &dyn Http) -> bool {
+        let asking = async {
+            let mut url = Some(self.url.clone()).filter(|url| url.path().starts_with("/devtools/browser/"))?;
+            url.set_path("/json/version");
+            parse::<Version>(&http.send(self.request(&url).ok()?).await.ok()?).ok()
+        };
+        asking.await.is_some_and(|version| version.web_socket_debugger_url.path() != self.url.path())
+    }
+
+    fn request(&self, url: &Url) -> Result<Request, ProviderError> {
+        let mut request = Request::default();
+        *request.uri_mut() = url.as_str().replacen("ws", "http", 1).parse().or(Err(ProviderError::Unreachable))?;
+        *request.headers_mut() = self.header_map().or(Err(ProviderError::Unreachable))?;
+        Ok(request)
     }
 
     fn header_map(&self) -> Result<HeaderMap, String> {

@@ -122,6 +122,7 @@ impl ProviderError {
             Self::Refused(status @ (408 | 500..)) => (Some(status), Recovery::Retry, "Try again."),
             Self::Refused(status) => (Some(status), Recovery::None, "The same call will fail again."),
             Self::TooLarge => (None, Recovery::None, "Ask for less, as with narrower selectors."),
+            Self::Unfit(Unfit::Anonymous) => (None, Recovery::None, "Update it."),
             Self::Unfit(_) => (None, Recovery::None, "An admin must register it again."),
             Self::Gone | Self::Unreachable | Self::Malformed => (None, Recovery::Retry, "Try again."),
         };

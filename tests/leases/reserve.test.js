@@ -17,6 +17,8 @@ test('1,000 unused reservations cost no browser, no slot and no hold', async () 
 
   const { leases } = await agent.call({ kind: 'status' });
   assert.equal(new Set(leases.filter(({ state }) => state === 'reserved').map(({ leaseId }) => leaseId)).size, 1_000);
+  const call = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'browser_status' } };
+  assert.equal(JSON.parse(resultOf(await agent.request('POST', '/mcp', call)).result.content[0].text).omitted, 900);
   assertHas(await stack.usage(agent.teamId), { heldMs: 0, settledMs: 0 });
   assert.deepEqual([await stack.leases(agent.teamId), stack.hub.steps(agent.teamId)], [[], []]);
   assert.deepEqual([await browsersOut(stack), stack.site.hits('/reserved').length], [0, 0]);
@@ -30,6 +32,7 @@ test('calls that need no page start no browser', async () => {
   assert.deepEqual((await lease.call({ kind: 'logs', source: 'network' })).entries, []);
   assert.deepEqual((await lease.call({ kind: 'batch', steps: [{ kind: 'download' }] })).steps, [{ downloads: [] }]);
   await lease.call({ kind: 'wait', handback: true });
+  assertHas(await lease.fails({ kind: 'navigate', url: 'file:///' }), { _tag: 'CloudBrowserUrlDenied' });
   assertHas(await lease.fails({ kind: 'wait', text: 'Desk' }), { reason: 'not_started', httpStatus: 409 });
   assertHas(await lease.close(), { closed: true, provider: 'closed' });
 
@@ -90,6 +93,18 @@ test('a stranger cannot start it, and a forbidden URL is refused when it is rese
   assert.deepEqual((await stranger.call({ kind: 'status' })).leases, []);
   assertHas(await agent.fails({ kind: 'open', url: 'file:///', prepare: 'first_use' }), { httpStatus: 403 });
   assert.equal((await resting(agent)).length, 1);
+});
+
+test('a start needs a token that still lists the profile, and tells if the profile was deleted', async () => {
+  const agent = stack.agent({ profiles: ['work'] });
+  await using lease = await reserve(agent, undefined, { profile: 'work' });
+  const unlisted = stack.agent({ teamId: agent.teamId }).lease(lease.leaseId);
+  assertHas(await unlisted.fails({ kind: 'snapshot' }), { httpStatus: 403 });
+  await lease.call({ kind: 'prepare' });
+  await lease.call({ kind: 'suspend' });
+  assertHas(await unlisted.fails({ kind: 'resume' }), { httpStatus: 403 });
+  resultOf(await stack.admin.request('DELETE', `/v1/teams/${agent.teamId}/profiles/work`));
+  assert.match((await lease.call({ kind: 'resume' })).lost[0], /deleted the lease's profile/);
 });
 
 test('a lease whose browser is lost never starts again by itself', async () => {

@@ -72,7 +72,7 @@ impl Runner {
             Status => Parcel::of(&self.status(standing)),
             Handoff { reason } => {
                 self.prepare(who).await?;
-                Parcel::of(&self.hand_off(reason).await.map(|()| self.status(standing))?)
+                Parcel::of(&self.hand_off(reason, standing).await.map(|()| self.status(standing))?)
             }
             Shelve => {
                 let file = file.ok_or_else(|| Failure::invalid("There is no file to keep."))?;
@@ -107,15 +107,16 @@ impl Runner {
     /// Holds the lease to the token of an agent that is about to use its pages.
     fn bind(self: &Rc<Self>, agent: &Agent, standing: Standing) -> Result<(), Failure> {
         let wanted = agent.allow_hosts.clone().map(|hosts| HostRules { allow: vec![hosts], ..HostRules::default() });
+        // An open lease's owner has shown its right to the logins. To start a lease reads the profile anew.
+        let has_shown = standing == Standing::OWNER && self.lease().rest.is_none();
+        if !has_shown && self.lease().profile().is_some_and(|profile| !agent.profiles.contains(profile)) {
+            return Err(Failure::forbidden("This lease has a profile's logins, and your token does not list it."));
+        }
         if standing == Standing::OWNER {
             return wanted.map_or(Ok(()), |wanted| self.narrow(wanted));
         }
-        let lease = self.lease();
-        if lease.profile().is_some_and(|profile| !agent.profiles.contains(profile)) {
-            return Err(Failure::forbidden("This lease has a profile's logins, and your token does not list it."));
-        }
         // To narrow the lease would bind its owner too, and could end it.
-        if wanted.is_some_and(|wanted| !lease.charter.rules.combined().is_within(&wanted)) {
+        if wanted.is_some_and(|wanted| !self.lease().charter.rules.combined().is_within(&wanted)) {
             return Err(Failure::forbidden("This lease may reach hosts that your token's allowHosts do not permit."));
         }
         Ok(())

@@ -8,7 +8,9 @@ use super::timeline::Moment;
 use crate::browser::context::PATIENCE_MS;
 use crate::browser::{Parcel, Reply};
 use crate::lease::{Custody, Event, Lease};
-use crate::operation::{Effect, Failure, File, LeaseOwner, Name, Obstacle, Output, Recovery, Step, TabAccess};
+use crate::operation::{
+    Effect, Failure, File, Handback, LeaseOwner, Name, Obstacle, Output, Recovery, Step, TabAccess,
+};
 use crate::page::{Caller, Driver, Turn, Yield};
 use crate::port::{Millis, unless};
 use crate::provider::ProviderError;
@@ -82,7 +84,9 @@ impl Runner {
             Hand { caller, member_id: None, may_drive, own_steps: agent_steps, other_steps: member_steps, on_start };
         let mut yielded = self.drive(step, deadline, hand).await?;
         if let (Yield::Report(report), true, Some(handback)) = (&mut yielded, awaits_handback, &self.lease().handback) {
-            report.tell_of(handback.clone());
+            // A note may speak of tabs that a bystander cannot see.
+            let is_for_them = caller.sees_all || caller.number == self.lease().asker;
+            report.tell_of(Handback { note: handback.note.clone().filter(|_| is_for_them), ..handback.clone() });
         }
         Ok(yielded)
     }

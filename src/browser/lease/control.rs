@@ -68,12 +68,12 @@ impl Runner {
         }
     }
 
-    pub async fn hand_off(self: &Rc<Self>, reason: Option<String>) -> Result<(), Failure> {
+    pub async fn hand_off(self: &Rc<Self>, reason: Option<String>, asker: Standing) -> Result<(), Failure> {
         self.lease().check_open()?;
         if self.lease().custody.control() == Control::Agent {
             self.lease().check_agent_may_drive()?;
         }
-        self.step(Event::Handoff { reason });
+        self.step(Event::Handoff { reason, asker: asker.number });
         self.drain(&self.traffic.agent_steps).await;
         self.lease().check_open()
     }

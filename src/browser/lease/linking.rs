@@ -109,11 +109,11 @@ impl Runner {
 
     pub async fn sync(self: &Rc<Self>, rules: TeamRules, is_released: bool) -> Option<Ending> {
         self.step(Event::TeamRules(rules));
+        let asked_of = self.charter().execution_id;
         if is_released {
-            self.step(Event::Stop(EndReason::Released));
+            self.close(EndReason::Released).await;
             self.context.runtime().within(PATIENCE_MS / 2, self.until(|lease| !lease.has_browser())).await;
         }
-        let asked_of = self.charter().execution_id;
         self.until(|lease| !lease.is_running() || lease.rules_are_in_force()).await;
         self.lease().ending().filter(|_| self.lease().charter.execution_id == asked_of)
     }

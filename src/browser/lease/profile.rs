@@ -43,6 +43,11 @@ impl Runner {
         self.seal(LEDGER, ledger).map(|writes| self.records.write(writes))
     }
 
+    /// Of the profile that its logins have been saved to.
+    pub fn profile_edition(&self) -> Option<Name> {
+        self.ledger().map(|ledger| ledger.edition)
+    }
+
     fn profile_name(&self) -> Option<Slug> {
         self.lease().profile().cloned()
     }

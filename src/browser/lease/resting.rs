@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::keeper::{self, MEMORY_KEY};
 use super::runner::Runner;
 use crate::browser::records::put;
-use crate::browser::team::{Message as TeamMessage, RestNews};
+use crate::browser::team::{Brief, Message as TeamMessage, RestNews};
 use crate::lease::{Event, Lease, Phase, Rest, Standing};
-use crate::operation::action::{DownloadsResult, LogsResult, Outcome, TabsResult};
+use crate::operation::action::{DownloadsResult, LogsResult, Navigate, Outcome, Tabs, TabsResult};
 use crate::operation::{Action, Failure, LeaseOwner, Recovery, Report, Step, TabAccess};
 use crate::port::Millis;
 
@@ -77,7 +77,26 @@ impl Runner {
             return Ok(Some(Report { outcome: with_no_tabs(step, rest)?, events: Vec::new(), changes: None }));
         }
         let timeout = || Failure::timeout(step.action.spec().kind, self.timeout_of(step), Recovery::Retry);
-        self.context.runtime().before(deadline, self.prepare(agent)).await.ok_or_else(timeout)?.and(Ok(None))
+        let starting = async {
+            self.check_first_url(step).await?;
+            self.prepare(agent).await
+        };
+        self.context.runtime().before(deadline, starting).await.ok_or_else(timeout)?.and(Ok(None))
+    }
+
+    /// A URL that will be refused must not cost a browser.
+    async fn check_first_url(self: &Rc<Self>, step: &Step) -> Result<(), Failure> {
+        let first = step.parts().find(|part| part.needs_page() && !matches!(part.action, Action::Batch(_)));
+        let Some(Action::Navigate(Navigate { url: Some(url), .. }) | Action::Tabs(Tabs { url: Some(url), .. })) =
+            first.map(|part| &part.action)
+        else {
+            return Ok(());
+        };
+        // Nobody tells a resting lease of new host lists.
+        let (team_id, brief) = (self.charter().owner.team_id, TeamMessage::Brief { claim: None, attachment: None });
+        let Brief { rules, .. } = self.context.query_team("open", &team_id, brief).await?;
+        self.step(Event::TeamRules(rules));
+        self.context.admit(url, self.charter().rules.combined(), &*self.context.host.resolver).await.map(drop)
     }
 
     pub async fn list(&self) -> Event {

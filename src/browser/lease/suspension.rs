@@ -8,7 +8,7 @@ use super::runner::Runner;
 use crate::browser::Counters;
 use crate::browser::team::{Message as TeamMessage, too_many_resting};
 use crate::lease::{Event, Standing};
-use crate::operation::{Failure, Recovery, Resumed};
+use crate::operation::{Failure, Name, Recovery, Resumed};
 use crate::page::{Driver, Layout};
 use crate::port::Write;
 use crate::vault::Logins;
@@ -19,6 +19,7 @@ const TABS: &str = "suspended-tabs";
 #[derive(Default, Serialize, Deserialize)]
 struct Tabs {
     layout: Layout,
+    profile_edition: Option<Name>,
     /// What the last resumption could not bring back, for a caller who asks again.
     lost: Vec<String>,
 }
@@ -73,7 +74,7 @@ impl Runner {
         if self.lease().turn != turn || self.ready_driver().is_none_or(|current| !Rc::ptr_eq(&current, &driver)) {
             return Err(interrupted("suspend"));
         }
-        let tabs = Tabs { layout: driver.layout(), lost: Vec::new() };
+        let tabs = Tabs { layout: driver.layout(), profile_edition: self.profile_edition(), lost: Vec::new() };
         self.records.write([self.seal(LOGINS, &logins)?, self.seal(TABS, &tabs)?].concat());
         self.check_stored()
     }
@@ -104,19 +105,22 @@ impl Runner {
     /// If anything fails, the lease stays suspended.
     pub async fn bring_back(self: &Rc<Self>) -> Result<(), Failure> {
         let deadline = self.context.now() + self.lease().charter.terms.navigation_ms;
-        let Tabs { layout, .. } = self.unseal(TABS)?.unwrap_or_default();
+        let Tabs { layout, profile_edition, .. } = self.unseal(TABS)?.unwrap_or_default();
         let driver = self.linked_driver().await;
         if self.lease().profile().is_some() {
             self.restore_profile().await?;
         } else {
             driver.restore(&self.unseal(LOGINS)?.unwrap_or_default()).await?;
         }
-        let lost = driver.reopen(&layout, deadline).await;
+        let mut lost = driver.reopen(&layout, deadline).await;
+        if self.profile_edition() != profile_edition {
+            lost.insert(0, "An admin has deleted the lease's profile, and its logins with it.".into());
+        }
         // Tabs that a lost socket cut short can still be had by trying again.
         if !driver.ping().await {
             return Err(interrupted("resume"));
         }
-        self.seal(TABS, &Tabs { layout, lost }).map(|writes| self.records.write(writes))
+        self.seal(TABS, &Tabs { layout, profile_edition, lost }).map(|writes| self.records.write(writes))
     }
 
     pub fn forget_suspended_logins(&self) -> Vec<Write> {

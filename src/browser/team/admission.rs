@@ -125,9 +125,7 @@ impl TeamObject {
             return Err(Failure::capacity_exceeded(&application.owner.team_id, self.team.borrow().cap()));
         }
         if self.is_released(application.attachment.as_ref()) {
-            let message =
-                "This lease's attachment has been released, or registered anew. Close it, and open a new one.";
-            return Err(Attachment::unknown().with_message(message));
+            return Err(Attachment::unknown());
         }
         self.team.borrow().check_admission(&application, self.context.now())?;
         self.step(Event::Apply(application));

@@ -110,9 +110,15 @@ impl TeamObject {
         if_match: &IfMatch,
         write: impl FnOnce() -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let old = self.attachment(name);
-        if_match.check(old.as_ref())?;
-        // This goes first, so that no failure can leave a lease uninformed.
+        let current = || if_match.check(self.attachment(name).as_ref()).map(|()| self.attachment(name));
+        // A lease needs the address in order to close its tabs, so it is first given a chance to.
+        let id = current()?.map(|old| old.id);
+        let user = self.team.borrow().running().find(|lease| id.is_some() && lease.attachment == id).cloned();
+        if let Some(user) = user {
+            self.tell_lease(&user, true).await;
+        }
+        let old = current()?;
+        // Before the write, so that no failure can leave a lease uninformed.
         if old.is_some() {
             let settings = self.team.borrow().books.settings.clone();
             self.step(Event::Configure(Settings { rules_revision: settings.rules_revision + 1, ..settings }));

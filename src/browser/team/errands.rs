@@ -57,13 +57,16 @@ impl TeamObject {
     }
 
     /// Gives a lease the host lists, and learns whether it has ended. `None` if it could not be asked.
-    async fn sync(&self, execution: &Execution, attempt: u32) -> Option<Option<Ending>> {
-        self.context.back_off(attempt).await;
-        let is_released = self.is_released(execution.attachment.as_ref());
+    pub(super) async fn tell_lease(&self, execution: &Execution, is_released: bool) -> Option<Option<Ending>> {
         let message =
             LeaseMessage::Sync { execution_id: execution.execution_id.clone(), rules: self.rules(), is_released };
         let asking = self.context.ask_lease(&execution.owner.team_id, &execution.lease_id, message, None);
         self.context.patiently(asking).await?.ok()?.ok()?.read().ok()
+    }
+
+    async fn sync(&self, execution: &Execution, attempt: u32) -> Option<Option<Ending>> {
+        self.context.back_off(attempt).await;
+        self.tell_lease(execution, self.is_released(execution.attachment.as_ref())).await
     }
 
     async fn inform(&self, execution: Execution, revision: u64) -> Event {

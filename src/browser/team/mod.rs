@@ -178,7 +178,7 @@ impl TeamObject {
         let informed = || self.team.borrow().running().all(|lease| lease.rules_revision >= revision).then_some(());
         self.context.patiently(self.changed.until(informed)).await.ok_or_else(|| {
             let message = "The change is saved, but an open lease has not yet confirmed it. \
-                It is still being asked. Send the change again to wait for it.";
+                It is still being asked. To wait for it, send the change again, with no If-Match.";
             Failure::upstream("settings", None, Recovery::Retry, message)
         })
     }

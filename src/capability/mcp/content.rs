@@ -7,7 +7,10 @@ use serde_json::{Value, json};
 use super::FileLink;
 use super::budget::fit;
 use crate::operation::bounds::MAX_SCREENSHOT_BYTES;
-use crate::operation::{Failure, File, OpenResult, Output, ScrapeResult};
+use crate::operation::{Failure, File, OpenResult, Output, ScrapeResult, StatusResult};
+
+/// An agent can have thousands reserved.
+const MAX_LISTED_LEASES: usize = 100;
 
 pub fn output(output: Output) -> Value {
     text(match output {
@@ -17,6 +20,9 @@ pub fn output(output: Output) -> Value {
         Output::Markdown(page) => read(&page.url, &page.text, page.truncated),
         Output::Links(page) => read(&page.url, &page.links.join("\n"), page.truncated),
         Output::Scrape(page) => read(&page.url, &matches(&page), page.truncated),
+        Output::Status(StatusResult::All { leases }) if leases.len() > MAX_LISTED_LEASES => {
+            json!({ "leases": leases[..MAX_LISTED_LEASES], "omitted": leases.len() - MAX_LISTED_LEASES }).to_string()
+        }
         other => Value::from(other.fields()).to_string(),
     })
 }

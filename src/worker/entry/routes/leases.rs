@@ -20,7 +20,7 @@ use crate::worker::platform::body::header_map;
 pub const ROUTES: &[Route] = &[
     Route::new("POST", "/v1/call", Who::Agent, "Run one operation", handler!(asked => call(asked).await))
         .takes(&[Shape::Json(operation_schema)]).gives(&[Shape::Json(result_schema), Shape::Bytes]).tagged(),
-    Route::new("POST", "/mcp", Who::Agent, "MCP over Streamable HTTP", handler!(asked => mcp(asked).await)),
+    Route::new("*", "/mcp", Who::Agent, "MCP over Streamable HTTP", handler!(asked => mcp(asked).await)),
     Route::new("POST", "/v1/leases/{leaseId}/handoff", Who::Agent, "Ask for a person", handler!(asked => handoff(asked).await))
         .takes(&[json::<Plea>()]).gives(&[json::<HandedOff>()]),
     Route::new("POST", "/v1/leases/{leaseId}/files", Who::Agent, "Keep a file for `upload`", handler!(asked => upload(asked).await))
@@ -68,7 +68,7 @@ async fn mcp(asked @ Asked { exchange, browser, .. }: &Asked<'_>) -> Routed {
         return Err(Failure::forbidden("A web page of another origin may not call this endpoint."));
     }
     let mut request = http::Request::new(exchange.bytes(asked.caller(), MAX_BODY_BYTES).await?);
-    *request.method_mut() = http::Method::POST;
+    *request.method_mut() = exchange.request.method().parse().unwrap_or_default();
     *request.headers_mut() = header_map(&exchange.request.headers());
     let Features { quick_reads, extract } = browser.features();
     let offer = &Offer { quick_reads, extract, tools: grants.tools.clone() };

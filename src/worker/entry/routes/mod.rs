@@ -30,7 +30,7 @@ pub async fn answer(exchange: &Exchange) -> Answer {
         return console::file(file).unwrap_or(Answer::NoRoute(Vec::new()));
     }
     let fitting = || all().filter_map(|route| Some((route, route.fit(&segments)?)));
-    match fitting().find(|(route, _)| route.method == method) {
+    match fitting().find(|(route, _)| route.method == method || route.method == "*") {
         Some((route, path)) => serve(exchange, route, &path).await.unwrap_or_else(Answer::Failed),
         None => Answer::NoRoute(fitting().map(|(route, _)| route.method).collect()),
     }
