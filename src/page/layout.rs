@@ -12,7 +12,7 @@ use super::roster::{Roster, Seat, TabId};
 use super::tabs::MAX_SHOWN_URL_CHARS;
 use super::{Caller, Tab, Turn, arrivals, run, shown, tabs};
 use crate::operation::action::PageEvent;
-use crate::operation::{Failure, Step};
+use crate::operation::{Cause, Failure, Step};
 use crate::port::Millis;
 
 const BLANK: &str = "about:blank";
@@ -37,6 +37,7 @@ pub fn of(pages: &Pages) -> Layout {
 /// Every tab comes back under its id, blank if its page cannot. It is safe to repeat after a restart.
 pub async fn reopen(pages: &Pages, layout: &Layout, deadline: Millis) -> Vec<String> {
     let Layout { roster, addresses, unsaved } = layout;
+    roster.callers().for_each(|number| drop(pages.desks.take_up(number)));
     let strays: Vec<_> = pages.tabs.borrow().values().filter(|tab| roster.seat(tab.id).is_none()).cloned().collect();
     let tabs = roster.seats().iter().map(async |seat| {
         let opened = pages.runtime.before(deadline, blank_tab(pages, seat)).await.and_then(Result::ok);
@@ -53,7 +54,6 @@ pub async fn reopen(pages: &Pages, layout: &Layout, deadline: Millis) -> Vec<Str
     if pages.find_tab(|tab| roster.seat(tab.id).is_some()).is_some() {
         strays.iter().for_each(|tab| tabs::discard(pages, tab));
         pages.roster.borrow_mut().select_as(roster);
-        roster.callers().for_each(|number| drop(pages.desks.take_up(number)));
         pages.remember();
     }
     lost.extend(unsaved.iter().cloned());
@@ -87,6 +87,7 @@ async fn revisit(pages: &Pages, tab: &Tab, seat: &Seat, url: &str, deadline: Mil
     let outcome = navigate(pages, tab, url, deadline).await;
     let now = tab.shown_url(MAX_SHOWN_URL_CHARS);
     match (outcome, tab.loading.borrow().status) {
+        (Err(Failure { cause: Cause::Timeout { .. }, .. }), _) => Some(format!("Tab {id} did not load in time: {was}")),
         (Err(failure), _) => Some(format!("Tab {id} did not come back to {was}. {}", failure.message)),
         _ if now == BLANK => Some(format!("Tab {id} is blank. Its address now gives a download: {was}")),
         (_, Some(status @ 400..)) => Some(format!("Tab {id} was answered with HTTP {status}: {now}")),

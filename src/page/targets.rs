@@ -193,6 +193,10 @@ pub fn adopt(pages: &Pages, Target { session, info: target, parent }: &Target, t
         // The log needs no bodies, so Chromium need neither keep nor send them.
         session
             .tell("Network.enable", json!({"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}));
+        if pages.guest.is_some() {
+            // One that a navigation starts makes its first requests before it is announced to the frame.
+            session.tell("Network.setBypassServiceWorker", json!({"bypass": true}));
+        }
         if has_frames {
             prepare_frames(pages, tab, session, target);
         }
@@ -234,14 +238,17 @@ fn prepare_frames(pages: &Pages, tab: &Tab, session: &Session, target: &TargetIn
     }
     session.tell("Page.enable", json!({}));
     session.tell("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
-    for name in [downloads::BINDING, inside::Passwords::BINDING] {
+    let keeps = (pages.guest.is_some() && tab.holder != Holder::Host).then_some(downloads::KEEP_BINDING);
+    for name in [downloads::BINDING, inside::Passwords::BINDING].into_iter().chain(keeps) {
         session.tell("Runtime.addBinding", json!({"name": name, "executionContextName": pages.world_name}));
     }
     // A tab that we opened is blank until it navigates, and a look at it installs the script on demand.
     let at_once = tab.is_inherited || tab.is_blank_popup.get() || target.opener_id.is_some() || *session != tab.session;
     let add_script = |params| session.tell("Page.addScriptToEvaluateOnNewDocument", params);
-
-    add_script(json!({"source": world::script(), "worldName": pages.world_name, "runImmediately": at_once}));
+    for source in (tab.holder == Holder::Host).then_some(include_str!("visit.js")).into_iter().chain([world::script()])
+    {
+        add_script(json!({"source": source, "worldName": pages.world_name, "runImmediately": at_once}));
+    }
     add_script(json!({"source": inside::probe(), "runImmediately": at_once}));
 }
 

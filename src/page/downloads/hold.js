@@ -1,6 +1,7 @@
 // Holds on to what a page downloads from its own memory. Pages revoke a blob: URL as soon as they have clicked it.
 (() => {
   const MAX_HELD = 8;
+  const MAX_TOLD_CHARS = 100_000;
   /** @type {{ url: string, blob: Promise<Blob | null> }[]} */
   const held = [];
 
@@ -12,14 +13,20 @@
 
   // An element with this id could pass for the API, which a document with an opaque origin lacks.
   if (globalThis.navigation instanceof Navigation) {
-    navigation.addEventListener('navigate', ({ isTrusted, destination, downloadRequest }) => {
-      if (!isTrusted || destination.sameDocument) return;
-      if (/^(blob|data):/.test(destination.url)) {
-        held.push({ url: destination.url, blob: load(destination.url) });
+    navigation.addEventListener('navigate', (event) => {
+      const { url, sameDocument } = event.destination;
+      if (!event.isTrusted || sameDocument) return;
+      const isLocal = /^(blob|data):/.test(url);
+      if (isLocal) {
+        held.push({ url, blob: load(url) });
         if (held.length > MAX_HELD) held.shift();
       }
-      if (downloadRequest !== null)
-        Reflect.get(globalThis, 'oysterExpectDownload')?.(downloadRequest.slice(0, 100_000));
+      if (event.downloadRequest === null) return;
+      const name = event.downloadRequest.slice(0, MAX_TOLD_CHARS);
+      const keep = Reflect.get(globalThis, 'oysterKeepDownload');
+      if (!isLocal || typeof keep !== 'function') return Reflect.get(globalThis, 'oysterExpectDownload')?.(name);
+      event.preventDefault();
+      keep(JSON.stringify([url.length > MAX_TOLD_CHARS ? '' : url, name.toWellFormed()]));
     });
   }
 

@@ -19,6 +19,8 @@ use crate::vault::Mask;
 
 /// What `hold.js` calls.
 pub const BINDING: &str = "oysterExpectDownload";
+/// What it calls instead of letting a guest's download reach the host's disk.
+pub const KEEP_BINDING: &str = "oysterKeepDownload";
 const MAX_DOWNLOADS: usize = 100;
 const MAX_AT_ONCE: usize = 8;
 const MAX_KEY_CHARS: usize = 2_000;

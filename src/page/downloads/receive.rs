@@ -10,14 +10,15 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::kind::{self, UNKNOWN_TYPE};
-use super::{BINDING, failed};
+use super::{BINDING, KEEP_BINDING, failed};
 use crate::cdp::{Event, Session};
 use crate::operation::bounds::MAX_URL_CHARS;
 use crate::operation::{Body, Failure, File};
 use crate::page::guard::{self, Paused};
 use crate::page::pages::Pages;
+use crate::page::roster::Holder;
 use crate::page::tab::Expected;
-use crate::page::{Arg, Tab, shown, tabs};
+use crate::page::{Arg, Tab, World, shown, tabs};
 use crate::port::{Millis, Runtime};
 
 const STALL_MS: Millis = 60_000;
@@ -25,14 +26,25 @@ const STALL_MS: Millis = 60_000;
 type Pieces = LocalBoxStream<'static, Result<Vec<u8>, Failure>>;
 
 /// A link with `download` was followed. Nothing else tells of that until its response comes.
-pub fn asked_for(tab: &Tab, event: &Event<'_>) -> Option<()> {
+pub fn asked_for(pages: &Pages, tab: &Tab, session: &Session, event: &Event<'_>) -> Option<()> {
     #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
     struct Called {
         name: String,
         payload: String,
+        execution_context_id: i64,
     }
-    let Called { payload, .. } = event.params().filter(|called: &Called| called.name == BINDING)?;
-    tab.expecting.replace(Some(Expected::Download { name: shown(&*tab.keeper, &payload, 200) }));
+    let Called { name, payload, execution_context_id } = event.params()?;
+    match name.as_str() {
+        BINDING => drop(tab.expecting.replace(Some(Expected::Download { name: shown(&*tab.keeper, &payload, 200) }))),
+        KEEP_BINDING => {
+            let (url, name): (String, String) = serde_json::from_str(&payload).ok()?;
+            let is_caller = |world: &World| world.session == *session && world.context_id == execution_context_id;
+            let frame = tab.frames().into_iter().find(|frame| tab.tree.borrow().world(frame).is_some_and(is_caller))?;
+            take_from_page(pages, pages.tab(tab.id)?, frame.id, url, &name)?;
+        }
+        _ => return None,
+    }
     Some(())
 }
 
@@ -103,17 +115,26 @@ pub fn began_in_browser(pages: &Pages, event: &Event<'_>) -> Option<()> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Began {
+        guid: String,
         frame_id: String,
         url: String,
         suggested_filename: String,
     }
-    let Began { frame_id, mut url, suggested_filename } = event.params()?;
+    let Began { guid, frame_id, url, suggested_filename } = event.params()?;
     let tab = pages.tab_with_frame(&frame_id)?;
     if pages.downloads.was_claimed(&url) {
         return None;
     }
+    if pages.guest.is_some() && tab.holder != Holder::Host {
+        // A guest cannot forbid downloads, since that would stop the host's too.
+        pages.browser.tell("Browser.cancelDownload", json!({"guid": guid}));
+    }
+    take_from_page(pages, tab, frame_id, url, &suggested_filename)
+}
+
+fn take_from_page(pages: &Pages, tab: Rc<Tab>, frame_id: String, mut url: String, name: &str) -> Option<()> {
     take_expected_name(&tab);
-    let name = kind::name(&pages.keeper.mask(), None, &suggested_filename, "");
+    let name = kind::name(&pages.keeper.mask(), None, name, "");
     let index = pages.downloads.begin(pages, &tab, &name, false)?;
     if url.len() > MAX_URL_CHARS {
         url.clear();

@@ -58,7 +58,7 @@ fn in_tab(pages: &Pages, tab: &Tab, from: &Attached, event: &Event<'_>) -> Optio
         method if method.starts_with("Network.") => return network::handle(pages, tab, event),
         "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" => return tab.console.borrow_mut().hear(pages, event),
         "Runtime.bindingCalled" if pages.is_hushed.get() && pages.passwords.note(&*pages.keeper, event).is_some() => {}
-        "Runtime.bindingCalled" => return downloads::asked_for(tab, event),
+        "Runtime.bindingCalled" => return downloads::asked_for(pages, tab, &from.session, event),
         "Page.javascriptDialogOpening" => return dialog::opened(pages, tab, event),
         "Page.javascriptDialogClosed" => return dialog::closed(tab, event),
         "Page.windowOpen" => {

@@ -27,7 +27,8 @@ let hears = false;
 /** @param {Event} event */
 function inspectEvent(event) {
   // Chromium has one clipboard for all its contexts.
-  if (event.type === 'paste' && event.isTrusted) return swallow(event);
+  if (event.type === 'paste' && event.isTrusted && Reflect.get(globalThis, 'oysterVisits') !== true)
+    return swallow(event);
   hears = true;
   if (!guard || !event.isTrusted || !GUARDED[guard.input].includes(event.type) || performance.now() > guard.until)
     return;

@@ -239,5 +239,5 @@ function divertClipboard() {
 if (send(new Event('oyster-ask', { cancelable: true }))) {
   trackWork();
   handOverClosedRoots();
-  divertClipboard();
+  if (send(new Event('oyster-divert', { cancelable: true }))) divertClipboard();
 }
