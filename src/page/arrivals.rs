@@ -32,6 +32,8 @@ pub struct Arrivals {
     /// How many pages we have asked for. Only the answer tells ours from any other that appears meanwhile.
     asked: Cell<usize>,
     undecided: RefCell<Vec<Target>>,
+    /// Those that a guest's survey found, which it can place only once it knows its tabs.
+    workers: RefCell<Vec<Target>>,
     /// Pages that are being closed unseen, and may open others until then.
     turned_away: RefCell<BTreeSet<String>>,
 }
@@ -71,6 +73,23 @@ pub fn place_undecided(pages: &Pages) {
     while !undecided.is_empty() {
         let next = undecided.iter().position(|page| is_next(page, &undecided));
         place(pages, undecided.remove(next.unwrap_or_default()));
+    }
+}
+
+/// For a shared worker or a service worker in a host's browser.
+pub fn worker_appeared(pages: &Pages, worker: Target) {
+    pages.arrivals.workers.borrow_mut().push(worker);
+    if pages.is_surveyed.get() {
+        place_workers(pages);
+    }
+}
+
+pub fn place_workers(pages: &Pages) {
+    for worker in pages.arrivals.workers.take() {
+        match guest::may_be_ours(pages, &worker.info.url) {
+            true => targets::adopt(pages, &worker, None),
+            false => targets::let_go(pages, worker),
+        }
     }
 }
 

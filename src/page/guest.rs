@@ -81,12 +81,12 @@ pub async fn enter(pages: &Pages, seat: &Seat) -> Result<Rc<Tab>, Failure> {
     pages.tab(seat.id).ok_or_else(|| tabs::is_closed(seat.id))
 }
 
-/// Whether a shared worker may be one that a tab of the lease started. Chromium does not say.
+/// Whether a tab of the lease may have started a worker. Chromium does not say, so it goes by their sites.
 pub fn may_be_ours(pages: &Pages, worker_url: &str) -> bool {
     let origin = |url: &str| Url::parse(url).ok().map(|url| url.origin()).filter(url::Origin::is_tuple);
-    origin(worker_url).is_none_or(|site| {
-        pages.find_tab(|tab| tab.frames().iter().any(|frame| origin(&frame.url).as_ref() == Some(&site))).is_some()
-    })
+    let Some(site) = origin(worker_url) else { return true };
+    let is_there = |tab: &Tab| tab.frames().iter().any(|frame| origin(&frame.url).as_ref() == Some(&site));
+    pages.find_tab(is_there).is_some()
 }
 
 /// Closes the lease's own tabs. All else that we did to the browser ends with our sessions.

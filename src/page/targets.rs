@@ -9,7 +9,7 @@ use super::frames::FrameTree;
 use super::pages::Pages;
 use super::roster::{Holder, Origin, Seat};
 use super::tab::Life;
-use super::{Caller, Frame, Guard, Tab, arrivals, downloads, emulation, guard, guest, inside, logins, tabs, world};
+use super::{Caller, Frame, Guard, Tab, arrivals, downloads, emulation, guard, inside, logins, tabs, world};
 use crate::cdp::{Event, Session};
 use crate::operation::Failure;
 use crate::port::Millis;
@@ -66,10 +66,9 @@ pub struct TargetInfo {
 ///
 /// A guest must too, and let go of the host's at once: nothing else holds a popup before its first request.
 pub async fn survey(pages: &Pages) -> Result<(), Failure> {
-    let kinds: &[&str] = match (pages.guard, pages.guest) {
-        (Guard::Wire, _) => &["page"],
-        (Guard::Intercept, None) => &["page", "shared_worker", "service_worker"],
-        (Guard::Intercept, Some(_)) => &["page", "shared_worker"],
+    let kinds: &[&str] = match pages.guard {
+        Guard::Wire => &["page"],
+        Guard::Intercept => &["page", "shared_worker", "service_worker"],
     };
     let guarded = guard::intercept_browser(pages);
     // Chromium announces the existing targets before it answers.
@@ -86,6 +85,7 @@ pub async fn survey(pages: &Pages) -> Result<(), Failure> {
     }
     surveyed.await?;
     arrivals::place_undecided(pages);
+    arrivals::place_workers(pages);
     pages.is_surveyed.set(true);
     tabs::unseat_missing(pages);
     if pages.find_tab(|tab| tab.holder != Holder::Host).is_none() {
@@ -126,11 +126,8 @@ pub fn attached(pages: &Pages, event: &Event<'_>, parent: Option<&Attached>) -> 
     let target = Target { session: pages.browser.with_id(session_id), info, parent: event.session_id.map(Into::into) };
     match target.info.r#type.as_str() {
         "page" => arrivals::appeared(pages, target),
-        "shared_worker" if pages.guest.is_some() && !guest::may_be_ours(pages, &target.info.url) => {
-            let_go(pages, target)
-        }
         _ if pages.attached.borrow().len() >= MAX_ATTACHED => {}
-        "service_worker" => adopt(pages, &target, None),
+        _ if parent.is_none() && pages.guest.is_some() => arrivals::worker_appeared(pages, target),
         _ => adopt(pages, &target, parent.and_then(|parent| parent.tab.clone())),
     }
     Some(())
@@ -194,7 +191,7 @@ pub fn adopt(pages: &Pages, Target { session, info: target, parent }: &Target, t
         session
             .tell("Network.enable", json!({"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}));
         if pages.guest.is_some() {
-            // One that a navigation starts makes its first requests before it is announced to the frame.
+            // One that the host's browser already had is not guarded, and would carry the page's requests past us.
             session.tell("Network.setBypassServiceWorker", json!({"bypass": true}));
         }
         if has_frames {
@@ -206,9 +203,7 @@ pub fn adopt(pages: &Pages, Target { session, info: target, parent }: &Target, t
         }
         session.tell("Runtime.enable", json!({}));
     }
-    // A guest takes only the service workers that serve its own frames.
-    let serves = (has_frames && pages.guest.is_some()).then_some("service_worker");
-    session.tell("Target.setAutoAttach", auto_attach(&Vec::from_iter(["iframe", "worker"].into_iter().chain(serves))));
+    session.tell("Target.setAutoAttach", auto_attach(&["iframe", "worker"]));
     if let Some(tab) = attached.tab.as_ref().filter(|_| has_frames) {
         if tab.is_inherited {
             session.tell("Page.createIsolatedWorld", tab.world_params(&target.target_id));

@@ -169,26 +169,15 @@ test("the lease's own tabs reach no forbidden host, before or after a reconnecti
   }
 });
 
-test('a service worker that was there before the lease carries none of its requests past the guard', async () => {
+test("a service worker of the user's carries none of the lease's requests past the guard", async () => {
   await using desk = await attached('own');
-  const worker = site.route(
-    '/relay.js',
-    `const relay = () => fetch('${canary.origin}/relay', { mode: 'no-cors' }).catch(() => {});
-    onfetch = (event) => event.respondWith(relay().then(() => fetch(event.request)));
-    onmessage = ({ source }) => relay().then(() => source.postMessage(''));`,
-  );
-  await desk.own.evaluate(`navigator.serviceWorker.register('${worker}', { scope: '/relayed' }).then(({ installing }) =>
-    new Promise((done) => (installing.onstatechange = () => installing.state === 'activated' && done())))`);
-  await desk.own.send('ServiceWorker.enable');
-  await desk.own.send('ServiceWorker.stopAllWorkers');
+  const worker = site.route('/relay.js', 'onfetch = (event) => event.respondWith(fetch(event.request))');
+  await desk.own.evaluate(`navigator.serviceWorker.register('${worker}').then(() => navigator.serviceWorker.ready)`);
+  const reach = `fetch('${canary.origin}', { mode: 'no-cors' }).then(() => 'Reached', () => 'Refused')`;
   await using lease = await desk.open(
-    site.route(
-      '/relayed',
-      `<body><script>navigator.serviceWorker.onmessage = () => document.body.append('Done');
-      navigator.serviceWorker.ready.then(({ active }) => active.postMessage(''))</script>`,
-    ),
+    site.page(`<body><script>${reach}.then((text) => document.body.append(text))</script>`),
   );
-  await lease.call({ kind: 'wait', text: 'Done' });
+  await lease.call({ kind: 'wait', text: 'Refused' });
   assert.deepEqual(canary.requests, []);
 });
 
