@@ -1,6 +1,7 @@
 use std::cell::Cell;
 
 use super::input::Clipboard;
+use super::inside::LatestPulse;
 use super::pages::Pages;
 use super::{Caller, Tab};
 use crate::port::{Millis, Runtime};
@@ -25,6 +26,7 @@ pub struct Cx<'a> {
     /// Whether the step waits for the work that it starts. A basic call does not.
     pub settles: bool,
     pub(super) has_acted: Cell<bool>,
+    pub(super) pulse: LatestPulse,
 }
 
 impl<'a> Cx<'a> {
@@ -44,6 +46,7 @@ impl<'a> Cx<'a> {
             by_member: pages.is_hushed.get(),
             settles: true,
             has_acted: Cell::default(),
+            pulse: LatestPulse::default(),
         }
     }
 

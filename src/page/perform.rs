@@ -156,8 +156,9 @@ async fn act(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<(), Failur
             other => Err(Failure::invalid(format!("A {} cannot be run here.", other.spec().kind))),
         }
     };
+    let unfinished = scopeguard::guard((), |()| cx.tab.sight.disarm());
     match run::watched(cx, acting).await {
-        Ok(()) => {}
+        Ok(()) => scopeguard::ScopeGuard::into_inner(unfinished),
         Err(failure) if cx.has_acted.get() && aftermath::is_news(&failure) => {}
         Err(failure) if cx.has_acted.get() && run::is_overtaken(cx.tab, document, &failure) => {}
         Err(failure) => return Err(failure),

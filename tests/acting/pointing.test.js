@@ -145,3 +145,12 @@ test('scrolling tells where it ended, and what it brought', async () => {
   assert.match(await page.act('scroll', {}, { deltaY: 200 }), /^Scrolled to y 200 of/);
   assert.match(await page.act('scroll', { selector: '#end' }), /\+ More boats/);
 });
+
+test('a basic click lands after an action that failed with its guard armed', async () => {
+  const page = await visit(`${button('Stay', 'style="position: fixed; inset: 200px auto auto 0; width: 100px"')}
+    <button id="b" style="position: relative; left: 0">Restless</button>
+    <script>let at = 0; (function move() { b.style.left = (at += 5) % 900 + 'px'; requestAnimationFrame(move); })()</script>`);
+  assert.equal((await page.fails('click', 'button "Restless"', BRIEFLY)).reason, 'unstable');
+  await page.lease.call({ kind: 'click', x: 50, y: 210 });
+  assert.deepEqual(await page.logged(), ['Stay']);
+});

@@ -26,8 +26,6 @@ const BOUNDARY: &[&str] = &[
     "--proxy-server=socks5://nowhere.invalid:1",
     "--proxy-bypass-list=<-loopback>",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    // A network process that was started again would have forgotten each context's proxy, and strand its leases.
-    "--enable-features=NetworkServiceInProcess2",
     "--disable-quic",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--site-per-process",
@@ -67,6 +65,13 @@ const BLINK_SETTINGS: &[&str] = &[
     "primaryPointerType=4",
 ];
 
+const ENABLED_FEATURES: &[&str] = &[
+    // A network process that was started again would have forgotten each context's proxy, and strand its leases.
+    "NetworkServiceInProcess2",
+    // A screenshot waits for one new frame, where it would wait for one to be shown and then for another.
+    "CDPScreenshotNewSurface",
+];
+
 const DISABLED_FEATURES: &[&str] = &[
     // These send multicast.
     "DialMediaRouteProvider",
@@ -95,6 +100,7 @@ const DISABLED_FEATURES: &[&str] = &[
 pub fn flags(profile: &Path, headed: bool) -> Vec<OsString> {
     let mut flags: Vec<OsString> = [BASICS, BOUNDARY, QUIET, STEADY].concat().into_iter().map(Into::into).collect();
     flags.push(format!("--blink-settings={}", BLINK_SETTINGS.join(",")).into());
+    flags.push(format!("--enable-features={}", ENABLED_FEATURES.join(",")).into());
     flags.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")).into());
     flags.push(["--user-data-dir=".as_ref(), profile.as_os_str()].into_iter().collect());
     if !headed {

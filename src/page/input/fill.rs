@@ -33,6 +33,9 @@ pub(super) struct Field {
     r#type: String,
     pub held: String,
     is_secret: bool,
+    /// It has been made ready for keys, as by [`focus`].
+    #[serde(default)]
+    is_ready: bool,
     pub options: Vec<Choice>,
 }
 
@@ -64,7 +67,9 @@ pub async fn fill(cx: &Cx<'_>, fill: &Fill) -> Result<(), Failure> {
         (None, value) => value.as_ref().ok_or_else(|| Failure::invalid("Invalid fill: missing field `value`"))?,
     };
     attempt(cx, target, async |named, tries| {
-        let field = read(&named).await?;
+        // The frames around a field must be guarded before it has the focus.
+        let may_write = matches!(value, FillValue::Text(_)) && named.document.owner.is_none();
+        let field = ask_about(&named, if may_write { "readyField" } else { "field" }).await?;
         let element = named.document.element(field.n);
         let texts = match value {
             FillValue::Text(text) => vec![&**text],
@@ -94,7 +99,11 @@ pub(super) fn invalid(problem: String) -> Trouble {
 }
 
 pub(super) fn read(element: &Element) -> impl Future<Output = Result<Field, Trouble>> + use<> {
-    let (document, field) = (element.document.clone(), element.ask::<Field>("field", json!([])));
+    ask_about(element, "field")
+}
+
+fn ask_about(element: &Element, question: &str) -> impl Future<Output = Result<Field, Trouble>> + use<> {
+    let (document, field) = (element.document.clone(), element.ask::<Field>(question, json!([])));
     async move {
         let mut field = field.await?;
         document.adopt(&mut field.thing);
@@ -127,6 +136,7 @@ pub(super) async fn read_back(
         if is_current && !patience.pause(cx).await {
             return Err(rejected(cx, field));
         }
+        cx.pulse.forget();
         (reading, is_current) = (read(element).await, true);
     }
 }
@@ -149,7 +159,11 @@ async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Res
     if field.r#type == "number" && !text.trim().is_empty() && !text.trim().parse::<f64>().is_ok_and(f64::is_finite) {
         return Err(Trouble::refused(Obstacle::ValueRejected, "This field takes only a number, such as 12.5.".into()));
     }
-    focus(cx, element, Selection::All).await?;
+    if field.is_ready {
+        element.document.expect_input(cx).await?;
+    } else {
+        focus(cx, element, Selection::All).await?;
+    }
     cx.acted();
     match &*text {
         "" => send(cx, Chord::parse("Delete").iter().flat_map(Chord::stroke)).await?,

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::keys::Chord;
-use super::landing::{Event, confirm, send, watch};
+use super::landing::{Event, confirm, send, watch, watch_if_needed};
 use super::scroll::come_to_rest;
 use super::secret;
 use crate::operation::Failure;
@@ -59,7 +59,7 @@ pub async fn type_text(cx: &Cx<'_>, typed: &Type) -> Result<(), Failure> {
             })
             .await?;
         }
-        None => drop(watch(cx, None).await?),
+        None => watch_if_needed(cx, None).await?,
     }
     let (singly, bursts) = rest.split_at(rest.len().min(SINGLY));
     let mut groups = singly.chunks(1).chain(bursts.chunks(BURST)).peekable();
@@ -102,6 +102,11 @@ pub async fn press(cx: &Cx<'_>, press: &Press) -> Result<(), Failure> {
                 confirm(cx, &element.document).await.map(|()| element.document)
             });
             pressed.await?
+        }
+        None if chord.clipboard_command().is_none() && !chord.may_scroll() => {
+            watch_if_needed(cx, None).await?;
+            cx.acted();
+            return Ok(send(cx, chord.events()).await?);
         }
         None => {
             let document = watch(cx, None).await?;

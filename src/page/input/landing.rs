@@ -94,8 +94,17 @@ pub async fn watch(cx: &Cx<'_>, mut point: Option<Point>) -> Result<Rc<Document>
     Ok(document)
 }
 
+/// Input with no target is watched only to settle, to guard secrets and to follow a person's copying.
+pub async fn watch_if_needed(cx: &Cx<'_>, point: Option<Point>) -> Result<(), Trouble> {
+    if cx.settles || cx.by_member || !cx.pages.keeper.mask().is_empty() {
+        watch(cx, point).await?;
+    }
+    Ok(())
+}
+
 /// Sends events in one go, so that they take one round trip and little can come between them.
 pub async fn send(cx: &Cx<'_>, events: impl IntoIterator<Item = Event>) -> Result<(), Trouble> {
+    cx.pulse.forget();
     let replies: Vec<_> = events.into_iter().map(|Event(method, params)| cx.tab.session.call(method, params)).collect();
     for reply in replies {
         match reply.await {

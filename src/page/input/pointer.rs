@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::keys::bit_of;
-use super::landing::{Event, Purpose, aim, confirm, send, watch};
+use super::landing::{Event, Purpose, aim, confirm, send, watch_if_needed};
 use crate::operation::action::{Aim, Button, Click, Hover};
 use crate::operation::{Failure, Whole};
 use crate::page::Cx;
@@ -26,7 +26,9 @@ pub(super) async fn click_on(cx: &Cx<'_>, element: &Element, click: &Click, trie
     let point = aim(cx, element, Purpose::Press, tries).await?;
     cx.acted();
     send(cx, clicks(point, click)).await?;
-    confirm(cx, &element.document).await
+    let landed = confirm(cx, &element.document);
+    cx.pulse.ask(cx);
+    landed.await
 }
 
 /// A click that is only a step towards the action.
@@ -53,10 +55,7 @@ pub(super) async fn point_for(cx: &Cx<'_>, place: Aim<'_>) -> Result<Point, Fail
 
 pub(super) async fn at_point(cx: &Cx<'_>, x: f64, y: f64) -> Result<Point, Failure> {
     let point = in_viewport(cx, x, y)?;
-    // Watching costs a round trip, and serves only to settle, to guard secrets and to follow a person's copying.
-    if cx.settles || cx.by_member || !cx.pages.keeper.mask().is_empty() {
-        watch(cx, Some(point)).await?;
-    }
+    watch_if_needed(cx, Some(point)).await?;
     Ok(point)
 }
 

@@ -42,10 +42,12 @@ pub async fn scroll(cx: &Cx<'_>, scroll: &Scroll) -> Result<(), Failure> {
         }
         None => Document::main(cx).await?.ask::<Point>("wheelPoint", json!([])).await?,
     };
-    let document = watch(cx, Some(point)).await?;
+    let watched = if cx.settles { Some(watch(cx, Some(point)).await?) } else { None };
     cx.acted();
     send(cx, [mouse("mouseWheel", point, json!({ "deltaX": delta_x, "deltaY": delta_y }))]).await?;
-    come_to_rest(cx, &document, "Nothing scrolled.").await;
+    if let Some(document) = watched {
+        come_to_rest(cx, &document, "Nothing scrolled.").await;
+    }
     Ok(())
 }
 

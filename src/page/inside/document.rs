@@ -134,6 +134,7 @@ impl Document {
                 self.ask::<()>("sealFocused", json!([])).await?;
             }
         }
+        cx.pulse.forget();
         cx.tab.sight.watch(self, cx.runtime.now());
         Ok(())
     }

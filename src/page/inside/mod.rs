@@ -30,5 +30,5 @@ pub use reading::{bounds, has, inspect, markdown, read, shows, snapshot};
 pub(super) use resolve::{attempt, find_ref};
 pub use script::{probe, script};
 pub use settle::settle;
-pub(super) use settle::{Settled, wait_for_work};
+pub(super) use settle::{LatestPulse, Settled, wait_for_work};
 pub use sight::Sight;

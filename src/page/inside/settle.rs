@@ -1,8 +1,10 @@
 //! Waiting for the work that a step started, and for nothing else.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
-use futures::future::join_all;
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, join_all, ready};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -32,6 +34,24 @@ struct Copied {
     around: String,
 }
 
+type Pulses = LocalBoxFuture<'static, Vec<Result<Pulse, Trouble>>>;
+
+/// A pulse that was asked for after a step's latest input, which spares the next wait a round trip.
+#[derive(Default)]
+pub struct LatestPulse(Cell<Option<Pulses>>);
+
+impl LatestPulse {
+    /// Call once the page has had the input.
+    pub fn ask(&self, cx: &Cx<'_>) {
+        self.0.set(Some(ask_for_pulses(&cx.tab.sight.watched())));
+    }
+
+    /// Call before anything that may give the page more to do.
+    pub fn forget(&self) {
+        self.0.take();
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Settled {
     AtOnce,
@@ -55,6 +75,7 @@ pub async fn wait_for_work(cx: &Cx<'_>) -> Result<Settled, Failure> {
     let end = if follows_input { watched_at + AFTER_INPUT_MS } else { cx.runtime.now() + AFTER_LOAD_MS };
     if !follows_input {
         documents = vec![main];
+        cx.pulse.forget();
     }
 
     let mut patience = Patience::until(cx, end);
@@ -62,22 +83,28 @@ pub async fn wait_for_work(cx: &Cx<'_>) -> Result<Settled, Failure> {
     // What one frame tells another, or a script that has just arrived, shows only on a second asking.
     let mut ask_again = documents.len() > 1;
     loop {
-        let pulse = take_pulse(cx, &documents).await?;
+        let pulse = take_pulse(cx, cx.pulse.0.take().unwrap_or_else(|| ask_for_pulses(&documents))).await?;
         let loading = is_loading(cx);
         if cx.tab.is_navigating() {
             return Ok(Settled::AfterWaiting);
         }
         let is_quiet = !(pulse.working || loading || ask_again || (pulse.animating && cx.observe));
         if is_quiet || !patience.pause(cx).await {
-            return Ok(if pulse.working || pulse.later || loading { Settled::StillBusy } else { settled });
+            let is_busy = pulse.working || pulse.later || loading;
+            cx.pulse.0.set(Some(ready(vec![Ok(pulse)]).boxed_local()));
+            return Ok(if is_busy { Settled::StillBusy } else { settled });
         }
         (settled, ask_again) = (Settled::AfterWaiting, loading);
     }
 }
 
-async fn take_pulse(cx: &Cx<'_>, documents: &[Rc<Document>]) -> Result<Pulse, Trouble> {
+fn ask_for_pulses(documents: &[Rc<Document>]) -> Pulses {
+    join_all(documents.iter().map(|document| document.ask("pulse", json!([])))).boxed_local()
+}
+
+async fn take_pulse(cx: &Cx<'_>, pulses: Pulses) -> Result<Pulse, Trouble> {
     let mut all = Pulse::default();
-    for pulse in join_all(documents.iter().map(|document| document.ask::<Pulse>("pulse", json!([])))).await {
+    for pulse in pulses.await {
         let pulse = pulse.or_else(|trouble| if trouble.is_stale() { Ok(Pulse::default()) } else { Err(trouble) })?;
         all.working |= pulse.working;
         all.animating |= pulse.animating;

@@ -4,6 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use serde_json::json;
+
 use super::changes::LastLook;
 use super::document::Document;
 use super::parts::Parts;
@@ -81,6 +83,11 @@ impl Sight {
 
     pub fn dismiss(&self, number: u32) {
         self.recalls.borrow_mut().remove(&number);
+    }
+
+    /// A guard that is left armed would stop the next input that is not watched.
+    pub(in crate::page) fn disarm(&self) {
+        self.documents.borrow().iter().for_each(|document| drop(document.ask::<String>("verdict", json!([]))));
     }
 
     pub(super) fn document(&self, serial: u32) -> Option<Rc<Document>> {

@@ -10,7 +10,7 @@ use super::document::Document;
 use super::facts::Why;
 use super::obstacles::Trouble;
 use crate::cdp;
-use crate::page::{Arg, Cx};
+use crate::page::{Arg, Cx, Frame};
 
 const POINTER_EVENTS: &[&str] = &[
     "click",
@@ -99,14 +99,19 @@ impl Document {
     /// if it is asked in one world about a listener that another put on that node. So no script of ours listens on one.
     async fn page_handle(&self, cx: &Cx<'_>) -> Result<String, Trouble> {
         // A frame's first document hands its world on to the next.
-        let current = cx.tab.frame(&self.world.frame_id).ok_or(Why::Stale)?.document;
+        let Frame { document: current, is_root, .. } = cx.tab.frame(&self.world.frame_id).ok_or(Why::Stale)?;
         if let Some((_, handle)) = self.page_handle.borrow().clone().filter(|(document, _)| *document == current) {
             return Ok(handle);
         }
-        let node = self.describe("document", vec![]).await?;
-        let resolved: Value =
-            self.world.session.send("DOM.resolveNode", json!({ "backendNodeId": node.backend_node_id })).await?;
-        let handle = resolved["object"]["objectId"].as_str().ok_or(cdp::Error::Malformed)?.to_owned();
+        // A page cannot redefine `document`, but a session's default context is only its top frame's.
+        let (method, params, key) = if is_root {
+            ("Runtime.evaluate", json!({ "expression": "document" }), "result")
+        } else {
+            let node = self.describe("document", vec![]).await?;
+            ("DOM.resolveNode", json!({ "backendNodeId": node.backend_node_id }), "object")
+        };
+        let answer: Value = self.world.session.send(method, params).await?;
+        let handle = answer[key]["objectId"].as_str().ok_or(cdp::Error::Malformed)?.to_owned();
         self.page_handle.replace(Some((current, handle.clone())));
         Ok(handle)
     }

@@ -1,6 +1,6 @@
 // What the page is doing because of an action. The probe in the page's own world knows its timers and requests.
 
-import { isPassing, nextFrames } from './aim.js';
+import { isPassing } from './aim.js';
 import { copy, noteCopied, takeCopied } from './clipboard.js';
 import { adoptRoot, elementAt, isFrame, lineage, plain } from './dom.js';
 import { disarmGuard } from './guard.js';
@@ -71,11 +71,12 @@ export function pulse() {
   };
 }
 
-/** Ends when nothing has scrolled for a few frames, and tells where the last thing to scroll now stands. */
+/** Ends when nothing has scrolled for two frames, and tells where the last thing to scroll now stands. */
 export async function comeToRest() {
-  for (let seen = -1, rounds = 0; seen !== scrolls && rounds < 30; rounds++) {
-    seen = scrolls;
-    await nextFrames();
+  for (let frames = 0, still = 0; still < 2 && frames < 60; frames++) {
+    const before = scrolls;
+    await new Promise(requestAnimationFrame);
+    still = scrolls === before ? still + 1 : 0;
   }
   const scroller = lastScrolled === document ? document.scrollingElement : lastScrolled;
   if (!(scroller instanceof Element)) return null;

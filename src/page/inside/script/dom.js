@@ -8,9 +8,12 @@ const { getPrototypeOf } = Object;
 const { isPrototypeOf } = Object.prototype;
 const NODE = Node.prototype;
 const FORM = HTMLFormElement.prototype;
-const nextSibling = /** @type {(this: Node) => ChildNode | null} */ (
-  Object.getOwnPropertyDescriptor(Node.prototype, 'nextSibling')?.get
-);
+/** @type {<T extends Node, K extends keyof T>(prototype: T, name: K) => (this: T) => T[K]} */
+const getterOf = (prototype, name) => /** @type {any} */ (Object.getOwnPropertyDescriptor(prototype, name)?.get);
+const firstChild = getterOf(NODE, 'firstChild');
+const nextSibling = getterOf(NODE, 'nextSibling');
+const openRoot = getterOf(Element.prototype, 'shadowRoot');
+const { getAttribute } = Element.prototype;
 
 /** @type {ProxyHandler<Node>} */
 const UNCLOBBERED = {
@@ -31,7 +34,7 @@ export function plain(node) {
 }
 
 /** @type {(element: Element, name: string) => string | null} */
-export const attribute = (element, name) => plain(element).getAttribute(name);
+export const attribute = (element, name) => getAttribute.call(element, name);
 
 /** @type {(element: Element) => DOMRect} */
 export const boxOf = (element) => plain(element).getBoundingClientRect();
@@ -52,7 +55,7 @@ export function seal(field) {
 }
 
 /** @type {(element: Element) => boolean} */
-export const isSealed = (element) => sealed.has(element) || plain(element).hasAttribute(SEAL);
+export const isSealed = (element) => sealed.has(element) || attribute(element, SEAL) !== null;
 
 /**
  * A node keeps the prototypes of the frame that first met it, as when the debugger tells one frame of another's nodes.
@@ -70,7 +73,7 @@ export function adoptRoot(root) {
 }
 
 /** @type {(element: Element) => ShadowRoot | undefined} */
-export const shadowOf = (element) => plain(element).shadowRoot ?? closedRoots.get(element);
+export const shadowOf = (element) => openRoot.call(element) ?? closedRoots.get(element);
 
 /** @type {(node: Node) => Document | ShadowRoot} */
 export const rootOf = (node) => /** @type {Document | ShadowRoot} */ (plain(node).getRootNode());
@@ -90,7 +93,7 @@ export function childrenOf(element) {
     return [];
   }
   const children = [];
-  const first = (shadowOf(element) ?? plain(element)).firstChild;
+  const first = firstChild.call(shadowOf(element) ?? element);
   for (let child = first; child; child = nextSibling.call(child)) children.push(ours(child));
   return children;
 }
@@ -131,8 +134,13 @@ export function lineage(element) {
  * @returns {Element[]}
  */
 export function queryAll(root, selector) {
-  const hosts = [...(root instanceof Element ? [root] : []), ...plain(root).querySelectorAll('*')].map(ours);
-  const inner = hosts.flatMap((host) => shadowOf(host) ?? []).flatMap((shadow) => queryAll(shadow, selector));
+  const shadows = [];
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+  for (let host = root instanceof Element ? root : walker.nextNode(); host; host = walker.nextNode()) {
+    const shadow = shadowOf(/** @type {Element} */ (host));
+    if (shadow) shadows.push(shadow);
+  }
+  const inner = shadows.flatMap((shadow) => queryAll(shadow, selector));
   return [...plain(root).querySelectorAll(selector), ...inner].map(ours);
 }
 

@@ -36,6 +36,12 @@ const forInput = (call) =>
     return call(...args);
   });
 
+const focusForKeys = forInput((element, selection) => {
+  const field = element === document.body || controlRole(element) ? element : fieldFor(element);
+  focusOn(field, selection);
+  armGuard(field, 'keys');
+});
+
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const QUESTIONS = {
   look: (n, room) => look(n ? elementOf(n) : null, room),
@@ -92,11 +98,14 @@ const QUESTIONS = {
   verdict: disarmGuard,
 
   field: byNumber((element) => readField(fieldFor(element))),
-  focus: forInput((element, selection) => {
-    const field = element === document.body || controlRole(element) ? element : fieldFor(element);
-    focusOn(field, selection);
-    armGuard(field, 'keys');
+  /** Like `field`, and a field that takes any text is also made ready to have it replaced. */
+  readyField: byNumber((element) => {
+    const field = readField(fieldFor(element));
+    const isReady = field.kind === 'text' && field.type !== 'number';
+    if (isReady) focusForKeys(field.n, 'all');
+    return { ...field, isReady };
   }),
+  focus: focusForKeys,
   commit: byNumber(commit),
   setFormatted: forInput(setFormatted),
   choose: forInput(choose),
