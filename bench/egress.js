@@ -3,16 +3,9 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { Readable } from 'node:stream';
-import {
-  chromiumLauncher,
-  connectCdp,
-  descendants,
-  processes,
-  startBox,
-  startChromium,
-  startSite,
-} from '../tests/support/index.js';
+import { chromiumLauncher, connectCdp, processes, startBox, startSite } from '../tests/support/index.js';
 import { judge, median, printTable, sideBySide, timed } from './figures.js';
+import { startTwin } from './twin.js';
 
 const MAX_RATIO = 1.15;
 const MAX_GROWTH_MB = 4;
@@ -26,13 +19,6 @@ const box = await startBox(
   { CHROME_PATH: chromiumLauncher(), OYSTER_BOX_KEY: key, OYSTER_ALLOW_PRIVATE: site.hosts.join() },
   console.error,
 );
-
-/** The flags of the box's Chromium, less the guard and those that the harness sets. */
-function unguardedFlags() {
-  const { command = '' } = descendants(box.pid).find((found) => found.command.includes('-debugging-pipe')) ?? {};
-  const flags = command.split(/ (?=--)/).slice(1);
-  return flags.filter((flag) => !/^--(proxy-|remote-debugging|user-data-dir|no-startup-window)/.test(flag));
-}
 
 /** @param {Awaited<ReturnType<typeof connectCdp>>} cdp @param {object} [where] */
 async function newTab(cdp, where) {
@@ -54,8 +40,7 @@ async function newTab(cdp, where) {
 const opened = await fetch(`${box.url}/devtools/browser?keep_alive=600000`, { method: 'POST', headers });
 const { sessionId } = /** @type {{sessionId: string}} */ (await opened.json());
 const throughBox = await connectCdp(`${box.url.replace('http', 'ws')}/devtools/browser/${sessionId}`, headers);
-const chromium = await startChromium(unguardedFlags());
-const direct = await connectCdp(chromium.endpoint);
+await using direct = await startTwin(box.pid);
 const tabs = [await newTab(direct, await direct.send('Target.createBrowserContext')), await newTab(throughBox)];
 
 const UNCACHED = { 'cache-control': 'no-store' };
@@ -110,7 +95,7 @@ for (const [name, work] of Object.entries({
   rows.push({ name, unguarded, guarded, ratio: guarded / unguarded });
 }
 const [small, large] = [await peakMemory(10), await peakMemory(1000)];
-await Promise.all([box.stop(), chromium.stop(), site.stop()]);
+await Promise.all([box.stop(), site.stop()]);
 
 printTable([
   ['Median', 'unguarded, ms', 'through the box, ms', 'ratio'],

@@ -1,4 +1,5 @@
 // Timing, averaging and printing.
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /** @param {number[]} numbers */
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
@@ -19,16 +20,22 @@ export async function timed(work) {
   return performance.now() - began;
 }
 
+/** Lets the last browser's teardown and the next one's warm-up finish, as they do between an agent's leases. */
+export const rest = () => sleep(700);
+
+/** @param {() => Promise<unknown>} work */
+export const rested = (work) => rest().then(() => timed(work));
+
 /**
  * Runs each way once a round, taking turns to go first, so that the machine's moods fall on all alike. A tenth as
- * many rounds come first, as a warm-up.
+ * many rounds come first, unless `warmUps` says otherwise.
  * @param {number} rounds
  * @param {(() => Promise<number>)[]} ways Each gives its time.
  */
-export async function sideBySide(rounds, ways) {
+export async function sideBySide(rounds, ways, warmUps = Math.ceil(rounds / 10)) {
   /** @type {number[][]} */
   const times = ways.map(() => []);
-  for (let round = -Math.ceil(rounds / 10); round < rounds; round++) {
+  for (let round = -warmUps; round < rounds; round++) {
     for (const turn of ways.keys()) {
       const way = (turn + Math.abs(round)) % ways.length;
       const ms = await ways[way]();

@@ -1,152 +1,129 @@
-// Each operation over HTTP, beside the least that does the same over CDP, sent straight to the same Chromium build.
-import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
+// operations [--seconds N] [--no-peer] [WORD...]: every operation through each door, beside raw CDP and a peer.
 import { parseArgs } from 'node:util';
-import { connectCdp, startChromium, startStack } from '../tests/support/index.js';
-import { judge, median, percentile, printTable, show, sideBySide, timed } from './figures.js';
-import { generatedPages } from './pages.js';
-import { plainClient } from './plain-client.js';
+import { main, Problem } from '../scripts/problem.js';
+import { startStack } from '../tests/support/index.js';
+import { judge, median, percentile, printTable, show, sideBySide, sum } from './figures.js';
+import { boundWorker, buildLibraryDoor, GRANTS, httpDoor, libraryDoor, mcpDoor } from './operations/doors.js';
+import { allJobs } from './operations/jobs.js';
+import { openTab } from './operations/raw.js';
+import { start as startPeer } from './race/drivers/agent-browser.js';
+import { startTwin } from './twin.js';
 
-const MAX_CLICK_ADDS_MS = 3;
-const VIEWPORT = { width: 1280, height: 720 };
-/** Lets the last browser's teardown and the next one's warm-up finish, as they do between an agent's leases. */
-const REST_MS = 700;
+/** @typedef {{name: string, times: Record<string, number[]>}} Row */
 
-const CONTROLS = `<input style="position: fixed; inset: 0 auto auto 0; width: 200px; height: 60px" aria-label="Note"
-  onclick="clicks.value++"><output id="clicks">0</output>`;
+const RAW = 'raw CDP';
+const PEER = 'agent-browser';
+const DOORS = ['HTTP', 'MCP', 'binding', 'library'];
+/** What a call may add, and the one job in which a call is all that is added. */
+const MAX_ADDED_MS = { median: 2, p99: 10 };
+const BARE_CALL = 'click a point';
+const MAX_RATIO = 1.3;
+const ROUNDS = { least: 3, most: 500 };
+const COOKIES = 100;
 
-const { values } = parseArgs({ options: { rounds: { type: 'string', default: '300' } } });
-const quickRounds = Number(values.rounds);
-const slowRounds = Math.ceil(quickRounds / 40);
-
-await using stack = await startStack({ env: { OYSTER_CALLS_PER_SECOND: 100_000 } });
-const chromium = await startChromium();
-const cdp = await connectCdp(chromium.endpoint);
-using client = plainClient(stack.url);
-const call = client.call.bind(client, stack.agent().token);
-const url = stack.site.page(generatedPages()[0].html.replace('<body>', `<body>${CONTROLS}`));
-
-async function openRaw() {
-  const page = await cdp.newPage();
-  await page.send('Emulation.setDeviceMetricsOverride', { ...VIEWPORT, deviceScaleFactor: 1, mobile: false });
-  await page.goto(url);
-  return page;
+/**
+ * As many rounds as fit in the time, going by a first one.
+ * @param {Record<string, () => Promise<number | undefined>>} offered
+ * @param {number} seconds
+ * @param {number} most
+ */
+async function race(offered, seconds, most) {
+  const began = performance.now();
+  /** @type {[string, () => Promise<any>][]} */
+  const ways = [];
+  for (const [name, way] of Object.entries(offered)) if ((await way()) !== undefined) ways.push([name, way]);
+  const rounds = Math.max(ROUNDS.least, Math.min(most, Math.floor((1000 * seconds) / (performance.now() - began))));
+  const times = await sideBySide(
+    rounds,
+    ways.map(([, way]) => way),
+    Math.floor(rounds / 10),
+  );
+  return Object.fromEntries(ways.map(([name], index) => [name, times[index]]));
 }
 
-const page = await openRaw();
-const { leaseId } = await call({ kind: 'open', url, viewport: VIEWPORT });
+/** @param {number[]} times */
+const p99 = (times) => percentile(times, 0.99);
 
-/** @type {(method: string, ...events: object[]) => Promise<unknown>} */
-const together = (method, ...events) => Promise.all(events.map((event) => page.send(method, event)));
-const at = { x: 100, y: 30 };
-const button = { ...at, button: 'left', clickCount: 1 };
-const arrow = { key: 'ArrowLeft', code: 'ArrowLeft', windowsVirtualKeyCode: 37 };
-
-/** @param {string} expression */
-async function readRaw(expression) {
-  const fresh = await openRaw();
-  await fresh.evaluate(expression);
-  await fresh.close();
-}
-
-/** @type {[operation: Record<string, unknown> & {kind: string}, rounds: number, raw: () => Promise<unknown>][]} */
-const ON_A_LEASE = [
-  [
-    { kind: 'click', ...at },
-    quickRounds,
-    () =>
-      together(
-        'Input.dispatchMouseEvent',
-        { type: 'mouseMoved', ...at },
-        { type: 'mousePressed', ...button },
-        { type: 'mouseReleased', ...button },
-      ),
-  ],
-  [
-    { kind: 'type', text: 'a' },
-    quickRounds,
-    () => together('Input.dispatchKeyEvent', { type: 'keyDown', key: 'a', text: 'a' }, { type: 'keyUp', key: 'a' }),
-  ],
-  [
-    { kind: 'press', key: arrow.key },
-    quickRounds,
-    () => together('Input.dispatchKeyEvent', { type: 'rawKeyDown', ...arrow }, { type: 'keyUp', ...arrow }),
-  ],
-  [
-    { kind: 'scroll', deltaX: 0, deltaY: 5 },
-    slowRounds * 4,
-    () => together('Input.dispatchMouseEvent', { type: 'mouseWheel', x: 640, y: 360, deltaX: 0, deltaY: 5 }),
-  ],
-  [{ kind: 'snapshot' }, slowRounds * 4, () => page.send('Accessibility.getFullAXTree')],
-  [{ kind: 'screenshot' }, slowRounds, () => page.send('Page.captureScreenshot', { optimizeForSpeed: true })],
-  [{ kind: 'pdf' }, slowRounds, () => page.send('Page.printToPDF', { printBackground: true })],
-  [{ kind: 'navigate', url }, slowRounds, () => page.goto(url)],
-];
-
-/** @type {[operation: Record<string, unknown> & {kind: string}, expression: string][]} */
-const QUICK_READS = [
-  [{ kind: 'markdown', input: { url } }, 'document.documentElement.outerHTML'],
-  [{ kind: 'links', url }, '[...document.links].map((link) => link.href)'],
-  [
-    { kind: 'scrape', input: { url, selectors: ['h2'] } },
-    `[...document.querySelectorAll('h2')].map((h) => [h.innerText, h.innerHTML])`,
-  ],
-];
-
-/** @type {Record<string, number[][]>} */
-const times = {};
-for (const [operation, rounds, raw] of ON_A_LEASE) {
-  times[operation.kind] = await sideBySide(rounds, [
-    () => timed(raw),
-    () => timed(() => call({ leaseId, ...operation })),
+/** @param {Row[]} rows */
+function report(rows) {
+  const columns = [RAW, ...DOORS, PEER];
+  /** @param {number[] | undefined} times */
+  const cell = (times) => times && `${show(median(times))} / ${show(p99(times))}`;
+  /** @param {Row} row */
+  const isWithin = ({ times }) => median(times.HTTP) <= MAX_RATIO * median(times[RAW]) + MAX_ADDED_MS.median;
+  printTable([
+    ['median / p99, ms', 'rounds', ...columns, 'target'],
+    ...rows.map((row) => [
+      row.name,
+      row.times.HTTP.length,
+      ...columns.map((column) => cell(row.times[column])),
+      row.times[RAW] && (isWithin(row) ? 'met' : 'missed'),
+    ]),
   ]);
-  if (operation.kind === 'click') {
-    const { html } = await call({ kind: 'inspect', leaseId, selector: 'output' });
-    assert.ok(html.includes(`>${await page.evaluate('clicks.value')}<`), 'both pages must have heard every click');
+  const { times } = rows.find(({ name }) => name === BARE_CALL) ?? {};
+  for (const [figure, of] of times
+    ? /** @type {const} */ ([
+        ['median', median],
+        ['p99', p99],
+      ])
+    : []) {
+    const added = of(times?.HTTP ?? []) - of(times?.[RAW] ?? []);
+    judge(
+      added <= MAX_ADDED_MS[figure],
+      `a call adds at most ${MAX_ADDED_MS[figure]} ms at the ${figure} (${show(added)})`,
+    );
   }
+  const judged = rows.filter((row) => row.times[RAW]).map(isWithin);
+  const share = `${sum(judged.map(Number))} of ${judged.length}`;
+  judge(judged.every(Boolean), `each is within ${MAX_RATIO}x of raw CDP plus ${MAX_ADDED_MS.median} ms (${share})`);
 }
-await Promise.all([page.close(), call({ kind: 'close', leaseId })]);
 
-/** @type {(work: () => Promise<unknown>) => Promise<number>} */
-const rested = (work) => sleep(REST_MS).then(() => timed(work));
-/** @type {number[][]} */
-const closes = [[], []];
-times.open = await sideBySide(slowRounds, [
-  async () => {
-    let opened = page;
-    const ms = await rested(async () => (opened = await openRaw()));
-    closes[0].push(await rested(opened.close));
-    return ms;
-  },
-  async () => {
-    let opened = { leaseId };
-    const ms = await rested(async () => (opened = await call({ kind: 'open', url })));
-    closes[1].push(await rested(() => call({ kind: 'close', leaseId: opened.leaseId })));
-    return ms;
-  },
-]);
-times.close = closes;
-for (const [operation, expression] of QUICK_READS) {
-  times[operation.kind] = await sideBySide(slowRounds, [
-    () => rested(() => readRaw(expression)),
-    () => rested(() => call(operation)),
-  ]);
-}
-cdp.close();
-await chromium.stop();
+await main(async () => {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    allowNegative: true,
+    options: { seconds: { type: 'string', default: '2' }, peer: { type: 'boolean', default: true } },
+  });
+  const [program, bound] = [await buildLibraryDoor(), await boundWorker()];
+  await using started = new AsyncDisposableStack();
+  const env = { OYSTER_CALLS_PER_SECOND: 100_000 };
+  const stack = started.use(await startStack({ env, model: true, workers: [bound.worker] }));
+  const twin = started.use(await startTwin(Number(stack.box?.pid)));
+  const peer = values.peer ? started.adopt(await startPeer(), ({ stop }) => stop()) : undefined;
 
-/** @param {number[][]} pair */
-const added = ([raw, ours]) => median(ours) - median(raw);
-printTable([
-  ['ms', 'raw CDP', 'oyster-browser', 'added', 'raw p95', 'oyster-browser p95'],
-  ...Object.entries(times).map(([kind, pair]) => [
-    kind,
-    ...pair.map(median),
-    added(pair),
-    ...pair.map((each) => percentile(each, 0.95)),
-  ]),
-]);
-judge(
-  added(times.click) <= MAX_CLICK_ADDS_MS,
-  `a click adds at most ${MAX_CLICK_ADDS_MS} ms (${show(added(times.click))})`,
-);
+  const cookies = Array.from({ length: COOKIES }, (_, index) => ({ name: `c${index}`, value: 'v'.repeat(40) }));
+  const signIn = stack.site.page(
+    `<script>${cookies.map(({ name, value }) => `document.cookie = '${name}=${value}';`).join('')}</script>`,
+  );
+  const profile = { name: GRANTS.profiles[0], cookies: cookies.map((cookie) => ({ ...cookie, url: signIn })) };
+  const jobs = allJobs(stack.site, profile).filter(
+    ({ name }) => positionals.length === 0 || positionals.some((word) => name.includes(word)),
+  );
+  if (jobs.length === 0) throw new Problem('No job has any of those words in its name.');
+
+  const tab = await openTab(twin, jobs[0].url);
+  const leases = [];
+  for (const door of [httpDoor(stack), mcpDoor(stack), bound.door, libraryDoor(stack, program)]) {
+    started.defer(door.stop);
+    await door.call({
+      kind: 'close',
+      leaseId: (await door.call({ kind: 'open', url: signIn, profile: profile.name })).leaseId,
+    });
+    const { leaseId } = await door.call({ kind: 'open', url: jobs[0].url, dialogs: 'ask' });
+    leases.push({ ...door, leaseId, act: (/** @type {object} */ fields) => door.call({ leaseId, ...fields }) });
+  }
+
+  const rows = [];
+  for (const job of jobs) {
+    console.error(job.name);
+    const navigations = leases.map(({ act }) => act({ kind: 'navigate', url: job.url }));
+    await Promise.all([tab.goto(job.url), job.peer && peer?.navigate(job.url), ...navigations]);
+    const ways = {
+      [RAW]: async () => job.raw?.(tab),
+      ...Object.fromEntries(leases.map((lease, index) => [DOORS[index], () => job.ours(lease)])),
+      [PEER]: async () => peer && job.peer?.(peer.call),
+    };
+    rows.push({ name: job.name, times: await race(ways, Number(values.seconds), job.maxRounds ?? ROUNDS.most) });
+  }
+  report(rows);
+});

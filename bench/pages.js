@@ -1,9 +1,9 @@
 // Pages to measure on: generated ones, the same on every run, or a folder of saved ones.
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Problem } from '../scripts/problem.js';
 
-/** @typedef {{name: string, html: string}} Page */
+/** @typedef {{name: string, html: string, article?: string}} Page `article` is the part of it that a reader wants. */
 
 const WORDS = `the of and a to in is for with on that by as from at harbour tide ferry keel anchor channel estuary pilot
   cargo vessel shore current beacon mooring passage weather season market timber granite station northern early later
@@ -39,16 +39,19 @@ export function generatedPages() {
 }
 
 /**
- * Every NAME.html in a folder. NAME.expected.html, as in Readability's test pages, is not a page.
+ * Every NAME.html in a folder. NAME.expected.html, as in Readability's test pages, is its article.
  * @param {string} folder
  * @returns {Page[]}
  */
 export function savedPages(folder) {
   const files = readdirSync(folder).filter((file) => /(?<!\.expected)\.html$/.test(file));
   if (files.length === 0) throw new Problem(`${folder} has no .html files.`);
-  return files
-    .sort()
-    .map((file) => ({ name: basename(file, '.html'), html: readFileSync(join(folder, file), 'utf8') }));
+  return files.sort().map((file) => {
+    const name = basename(file, '.html');
+    const expected = join(folder, `${name}.expected.html`);
+    const article = existsSync(expected) ? readFileSync(expected, 'utf8') : undefined;
+    return { name, html: readFileSync(join(folder, file), 'utf8'), article };
+  });
 }
 
 /**

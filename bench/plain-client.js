@@ -3,20 +3,33 @@ import { Agent, request } from 'node:http';
 
 /**
  * Calls over node:http, as `fetch` would add about a millisecond of its own to each figure.
- * @param {string} url
+ * @param {string} origin
  */
-export function plainClient(url) {
+export function plainClient(origin) {
   const agent = new Agent({ keepAlive: true });
+
+  /**
+   * Gives the answer's JSON, or else its bytes. A body is sent likewise.
+   * @type {(token: string, method: string, path: string, body?: object) => Promise<any>}
+   */
+  async function send(token, method, path, body) {
+    const isBytes = body instanceof Uint8Array;
+    const headers = {
+      authorization: `Bearer ${token}`,
+      accept: 'application/json, text/event-stream',
+      'content-type': isBytes ? 'application/octet-stream' : 'application/json',
+    };
+    const sent = request(new URL(path, origin), { method, agent, headers }).end(isBytes ? body : JSON.stringify(body));
+    const [response] = await once(sent, 'response');
+    const bytes = Buffer.concat(await response.toArray());
+    if (response.statusCode !== 200) throw new Error(`answered ${response.statusCode}: ${bytes}`);
+    return response.headers['content-type'].includes('json') ? JSON.parse(bytes.toString()) : bytes;
+  }
+
   return {
+    send,
     /** @type {(token: string, operation: object) => Promise<any>} */
-    async call(token, operation) {
-      const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
-      const sent = request(`${url}/v1/call`, { method: 'POST', agent, headers }).end(JSON.stringify(operation));
-      const [response] = await once(sent, 'response');
-      const body = Buffer.concat(await response.toArray());
-      if (response.statusCode !== 200) throw new Error(`answered ${response.statusCode}: ${body}`);
-      return response.headers['content-type'].includes('json') ? JSON.parse(body.toString()) : body;
-    },
+    call: (token, operation) => send(token, 'POST', '/v1/call', operation),
     [Symbol.dispose]: () => agent.destroy(),
   };
 }

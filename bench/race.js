@@ -1,7 +1,9 @@
-// race [--pages DIR] [DRIVER...]: oyster-browser beside three peers, through MCP, on the same pages.
+// race [--pages DIR] [--heats NAME,...] [--chart FILE] [DRIVER...]: oyster-browser beside three peers, through MCP, on the same pages.
+import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { main, Problem } from '../scripts/problem.js';
 import { connectCdp, startChromium, startSite } from '../tests/support/index.js';
+import { barChart } from './chart.js';
 import { judge, printTable } from './figures.js';
 import { generatedPages, savedPages, sealed } from './pages.js';
 import { HEATS } from './race/heats.js';
@@ -11,7 +13,8 @@ import { words } from './race/text.js';
 /** @typedef {import('./race/heats.js').Figures} Figures */
 
 const OURS = 'oyster-browser';
-const DRIVERS = [OURS, 'playwright-mcp', 'devtools-mcp', 'agent-browser'];
+const FLOOR = 'floor';
+const DRIVERS = [OURS, 'playwright-mcp', 'devtools-mcp', 'agent-browser', FLOOR];
 const COVERAGE = 'coverage %';
 const PAGE_TOKENS = 'snapshot tokens, all pages';
 const MIN_COVERAGE = 98;
@@ -35,6 +38,8 @@ const TARGETS = {
   'tool list tokens': 1,
 };
 
+const CHARTED = ['open ms', 'snapshot ms, median page', 'small step ms', 'large step ms', 'form ms', PAGE_TOKENS];
+
 /**
  * Serves the pages, and finds the words that a person would see on each.
  * @param {Race['site']} site
@@ -57,14 +62,15 @@ async function publish(site, pages) {
  * A heat that fails leaves its rows empty, and the driver is replaced.
  * @param {string} name
  * @param {Omit<Race, 'driver'>} race
+ * @param {typeof HEATS} heats
  */
-async function measure(name, race) {
+async function measure(name, race, heats) {
   const { start } = await import(`./race/drivers/${name}.js`);
   /** @type {Figures} */
   const figures = {};
   /** @type {Race['driver'] | undefined} */
   let running;
-  for (const heat of HEATS) {
+  for (const heat of heats) {
     console.error(`${name}: ${heat.name}`);
     /** @type {Race['driver']} */
     const driver = running ?? (await start(race.site.hosts));
@@ -82,9 +88,9 @@ async function measure(name, race) {
   return figures;
 }
 
-/** @param {Record<string, Figures>} results */
-function report(results) {
-  const { [OURS]: ours, ...peers } = results;
+/** @type {(results: Record<string, Figures>, isWhole: boolean) => void} */
+function report(results, isWhole) {
+  const { [OURS]: ours, [FLOOR]: _floor, ...peers } = results;
   /** The best peer's figure over ours. @param {string} row */
   function lead(row) {
     const rivals = Object.values(peers).filter(
@@ -94,7 +100,7 @@ function report(results) {
       ? Math.min(...rivals.map((peer) => peer[row])) / ours[row]
       : undefined;
   }
-  const rows = new Set([...Object.values(results).flatMap(Object.keys), ...Object.keys(TARGETS)]);
+  const rows = new Set([...Object.values(results).flatMap(Object.keys), ...(isWhole ? Object.keys(TARGETS) : [])]);
   printTable([
     ['median', ...Object.keys(results), 'best peer / ours', 'target'],
     ...[...rows].map((row) => [
@@ -104,7 +110,7 @@ function report(results) {
       TARGETS[row],
     ]),
   ]);
-  if (!ours) return;
+  if (!ours || !isWhole) return;
   judge(ours[COVERAGE] >= MIN_COVERAGE, `snapshots hold ${MIN_COVERAGE}% of the pages' words`);
   for (const [row, target] of Object.entries(TARGETS)) {
     const ratio = lead(row);
@@ -112,15 +118,32 @@ function report(results) {
   }
 }
 
+/** @param {Record<string, Figures>} results */
+function chart({ [FLOOR]: _floor, ...results }) {
+  /** @type {(row: string) => [string, number][]} */
+  const bars = (row) =>
+    Object.entries(results).flatMap(([name, figures]) => (row in figures ? [[name, figures[row]]] : []));
+  return barChart(
+    CHARTED.map((row) => [row, bars(row)]),
+    OURS,
+  );
+}
+
 await main(async () => {
-  const { values, positionals } = parseArgs({ allowPositionals: true, options: { pages: { type: 'string' } } });
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { pages: { type: 'string' }, heats: { type: 'string' }, chart: { type: 'string' } },
+  });
+  const heats = HEATS.filter(({ name }) => values.heats?.split(',').includes(name) ?? true);
+  if (heats.length === 0) throw new Problem(`The heats are ${HEATS.map(({ name }) => name).join(', ')}.`);
   if (!positionals.every((name) => DRIVERS.includes(name))) throw new Problem(`The drivers are ${DRIVERS.join(', ')}.`);
   const site = await startSite();
   const pages = await publish(site, values.pages ? savedPages(values.pages) : generatedPages());
   /** @type {Record<string, Figures>} */
   const results = {};
   for (const name of positionals.length > 0 ? positionals : DRIVERS)
-    results[name] = await measure(name, { site, pages });
+    results[name] = await measure(name, { site, pages }, heats);
   site.stop();
-  report(results);
+  report(results, !values.heats);
+  if (values.chart) writeFileSync(values.chart, chart(results));
 });

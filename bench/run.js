@@ -3,7 +3,7 @@ import { runAll } from '../scripts/build/commands.js';
 import { prepare } from '../scripts/build/prepare.js';
 import { main, Problem } from '../scripts/problem.js';
 
-const USUAL = ['operations', 'race', 'egress', 'names', 'live'];
+const USUAL = ['operations', 'race', 'markdown', 'footprint', 'egress', 'names', 'live'];
 const ALL = [...USUAL, 'scale'];
 
 await main(async () => {

@@ -125,7 +125,7 @@ async function chromium() {
 /** One team opens and closes leases in five equal batches. */
 async function churn() {
   process.env.MINIFLARE_WORKERD_V8_FLAGS = '--expose-gc';
-  await using stack = await startLightStack({ worker: wrappedIn(new URL('collecting-worker.js', import.meta.url)) });
+  await using stack = await startLightStack({ worker: wrappedIn(new URL('measured-worker.js', import.meta.url)) });
   const agent = stack.agent();
   await stack.setTeam(agent.teamId, { maxConcurrent: AT_ONCE });
   const storage = join(stack.settings.OYSTER_STATE_DIR, 'storage');

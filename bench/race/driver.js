@@ -23,7 +23,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
  * @property {(fields: Field[], ref: string) => Promise<Answer>} submit
  * @property {() => Promise<Answer>} screenshot
  * @property {() => Promise<object[]>} tools
- * @property {() => Promise<unknown>} stop
+ * @property {() => Promise<void>} stop
  */
 
 /** @type {(...answers: Answer[]) => Answer} */

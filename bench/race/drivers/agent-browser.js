@@ -8,7 +8,7 @@ const QUIET = { AGENT_BROWSER_NO_VERSION_CHECK: '1' };
 /** Its smallest snapshot that keeps the text. */
 const WHOLE = { interactive: false, compact: true };
 
-/** @returns {Promise<import('../driver.js').Driver>} */
+/** @returns {Promise<import('../driver.js').Driver & {call: import('../../operations/jobs.js').Peer}>} */
 export async function start() {
   const command = await installed(`agent-browser/bin/agent-browser-${process.platform}-${process.arch}`);
   const peer = await startPeer((cdp, home) => ({
@@ -38,6 +38,7 @@ export async function start() {
     value === true ? ['check', `@${ref}`] : [role === 'combobox' ? 'select' : 'fill', `@${ref}`, value];
 
   return {
+    call,
     refPattern: /\bref=(\w+)/,
     begin: navigate,
     open: async (url) => joined(await call('window_new'), await navigate(url)),
