@@ -98,7 +98,7 @@ fn bodies() {
             accepted += 1;
         }
         if let Ok(settings) =
-            parse_fields::<SettingsChange>("", fields.clone()).and_then(|it| Settings::default().changed(it))
+            parse_fields::<SettingsChange>("", fields.clone()).map(|it| Settings::default().changed(it))
         {
             let _ = settings.host_rules().guardrails();
             assert_eq!(serde_json::from_str(&serde_json::to_string(&settings).unwrap()).ok(), Some(settings), "{body}");

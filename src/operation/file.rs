@@ -28,9 +28,15 @@ impl Body {
         }
     }
 
-    /// Gathers the bytes, refusing as soon as there are more than `max`.
     pub async fn collect(self, max: usize) -> Result<Vec<u8>, Failure> {
-        let mut chunks = self.into_stream();
+        Self::gather(&mut self.into_stream(), max).await
+    }
+
+    /// Refuses as soon as there are more than `max` bytes.
+    pub async fn gather(
+        chunks: &mut LocalBoxStream<'_, Result<Vec<u8>, Failure>>,
+        max: usize,
+    ) -> Result<Vec<u8>, Failure> {
         let mut bytes = Vec::new();
         while let Some(chunk) = chunks.try_next().await? {
             if bytes.len() + chunk.len() > max {

@@ -16,6 +16,7 @@ pub fn parse_json(body: &[u8]) -> Result<Fields, Failure> {
     match serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)) {
         Ok(Value::Object(fields)) => Ok(fields),
         Ok(_) => Err(Failure::invalid("The body must be a JSON object.")),
+        Err(_) if body.starts_with(b"\xff\xfe") => Err(Failure::invalid("The body is UTF-16. Save it as UTF-8.")),
         Err(error) => Err(Failure::invalid(format!("The body is not valid JSON: {error}."))),
     }
 }

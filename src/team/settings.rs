@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::egress::{HostList, HostRules};
-use crate::operation::{Failure, Whole};
+use crate::operation::Whole;
 use crate::port::Millis;
 
 const MAX_CAP: u32 = 10_000;
@@ -29,11 +29,28 @@ pub struct SettingsChange {
     #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     pub max_concurrent: Option<Option<Whole<0, MAX_CAP>>>,
     #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
-    pub credit_ms: Option<Option<Millis>>,
+    pub credit_ms: Option<Option<Credit>>,
     #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     pub allow_hosts: Option<Option<HostList>>,
     #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     pub deny_hosts: Option<Option<HostList>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "f64")]
+#[schemars(!try_from)]
+pub struct Credit(#[schemars(range(max = MAX_CREDIT_MS))] Millis);
+
+// From a float, since JSON does not tell 5 from 5.0.
+impl TryFrom<f64> for Credit {
+    type Error = String;
+
+    fn try_from(value: f64) -> Result<Self, String> {
+        let is_whole = value.fract() == 0.0 && (0.0..=MAX_CREDIT_MS as f64).contains(&value);
+        is_whole
+            .then_some(Self(value as Millis))
+            .ok_or_else(|| format!("must be a whole number from 0 to {MAX_CREDIT_MS}"))
+    }
 }
 
 fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
@@ -45,18 +62,15 @@ impl Settings {
         HostRules { allow: self.allow_hosts.iter().cloned().collect(), deny: self.deny_hosts.clone() }
     }
 
-    pub fn changed(&self, change: SettingsChange) -> Result<Self, Failure> {
+    pub fn changed(&self, change: SettingsChange) -> Self {
         let mut next = Self {
             max_concurrent: change.max_concurrent.map_or(self.max_concurrent, |cap| cap.map(Whole::get)),
-            credit_ms: change.credit_ms.unwrap_or(self.credit_ms),
+            credit_ms: change.credit_ms.map_or(self.credit_ms, |credit| credit.map(|Credit(ms)| ms)),
             allow_hosts: change.allow_hosts.unwrap_or_else(|| self.allow_hosts.clone()),
             deny_hosts: change.deny_hosts.map_or_else(|| self.deny_hosts.clone(), Option::unwrap_or_default),
             rules_revision: self.rules_revision,
         };
-        if next.credit_ms > Some(MAX_CREDIT_MS) {
-            return Err(Failure::invalid(format!("Invalid settings: creditMs: must be at most {MAX_CREDIT_MS}")));
-        }
         next.rules_revision += u64::from(next.host_rules() != self.host_rules());
-        Ok(next)
+        next
     }
 }

@@ -55,7 +55,8 @@ for (const [name, body, cause] of BAD_BODIES) {
 
 test('an oversized body is refused, whether or not it states its length', async () => {
   const body = JSON.stringify({ kind: 'open', url: 'a'.repeat(2 << 20) });
-  assertHas(await post(body), { _tag: 'InvalidInput', httpStatus: 413 });
+  // A refusal that races the upload would now and then be lost in a reset.
+  for (let round = 0; round < 20; round++) assertHas(await post(body), { _tag: 'InvalidInput', httpStatus: 413 });
   const headers = { authorization: `Bearer ${agent.token}` };
   const streamed = await fetch(`${stack.url}/v1/call`, {
     method: 'POST',
@@ -105,7 +106,11 @@ test('a bad team setting is refused by name, and changes nothing', async () => {
     assertHas(failure, { _tag: 'InvalidInput', httpStatus: 400 });
     assert.match(failure.message, cause);
   }
+  const patch = (body) => stack.admin.request('PATCH', `/v1/teams/${agent.teamId}`, body);
+  assert.match(failureOf(await patch('')).message, /not valid JSON/);
+  assert.match(failureOf(await patch(Buffer.from('\ufeff{}', 'utf16le'))).message, /UTF-8/);
   assert.deepEqual(await stack.setTeam(agent.teamId, {}), before);
+  assert.equal((await patch('{"creditMs": 9e9}')).json.creditMs, 9e9);
 });
 
 test('an unknown route or method gets a failure in the usual form', async () => {

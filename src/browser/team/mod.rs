@@ -166,7 +166,7 @@ impl TeamObject {
     /// Answers once every open lease is bound by the new host lists.
     async fn configure(self: &Rc<Self>, change: SettingsChange, if_match: &IfMatch) -> Result<TeamSettings, Failure> {
         if_match.check(Some(&self.settings()))?;
-        let settings = self.team.borrow().books.settings.changed(change)?;
+        let settings = self.team.borrow().books.settings.changed(change);
         self.context.host.sessions.check(&settings.host_rules())?;
         self.step(Event::Configure(settings));
         let view = self.settings();

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use futures::{Stream, TryStreamExt};
 use js_sys::{ArrayBuffer, Date, Uint8Array};
 use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
@@ -21,6 +22,8 @@ use crate::port::Millis;
 use crate::worker::Deployment;
 use crate::worker::platform::body;
 use crate::worker::platform::js::settled;
+
+const DISCARD_MS: Millis = 1_000;
 
 #[derive(Clone, Copy)]
 pub enum Trust {
@@ -110,9 +113,27 @@ impl Exchange {
                 let buffer: ArrayBuffer = settled(self.request.array_buffer()).await.or(Err(body::cut_off()))?;
                 Uint8Array::new(&buffer).to_vec()
             }
-            None => self.stream().collect(max).await?,
+            None => {
+                let mut chunks = self.stream().into_stream();
+                let gathered = Body::gather(&mut chunks, max).await;
+                if gathered.is_err() {
+                    self.discard(chunks).await;
+                }
+                gathered?
+            }
         };
         self.draw(caller, bytes.len()).and(Ok(bytes))
+    }
+
+    /// A caller who is still sending when the answer comes may see only a reset, and never the reason.
+    pub async fn discard_unread_body(&self) {
+        if !self.request.body_used() && self.request.body().is_some_and(|body| !body.locked()) {
+            self.discard(self.stream().into_stream()).await;
+        }
+    }
+
+    async fn discard(&self, chunks: impl Stream<Item = Result<Vec<u8>, Failure>>) {
+        self.host.runtime.within(DISCARD_MS, chunks.try_for_each(async |_| Ok(()))).await;
     }
 
     fn draw(&self, caller: &Caller, bytes: usize) -> Result<(), Failure> {

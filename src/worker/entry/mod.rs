@@ -39,6 +39,9 @@ fn serve(request: Request, env: JsValue, context: JsValue, trust: Trust) -> Prom
         let abort = aborted(request.signal());
         let exchange = Exchange::new(request, &env, &context, trust)?;
         let answer = unless(abort, routes::answer(&exchange)).await.unwrap_or(Answer::Abandoned);
+        if let Answer::Failed(_) | Answer::NoRoute(_) = answer {
+            exchange.discard_unread_body().await;
+        }
         answer.into_response().map(JsValue::from)
     });
     // Otherwise a caller's going away would stop this code before it could pass the abort on.

@@ -11,7 +11,7 @@ use super::answer::Answer;
 use super::caller::{Agent, Caller, Credentials};
 use super::exchange::Exchange;
 use crate::browser::Browser;
-use crate::operation::{Failure, Fields, IfMatch, LeaseId, LeaseOwner, Name, parse_fields};
+use crate::operation::{Failure, Fields, IfMatch, LeaseId, LeaseOwner, Name, parse_fields, parse_json};
 
 pub type Routed = Result<Answer, Failure>;
 pub type Source = fn(&mut SchemaGenerator) -> Schema;
@@ -189,5 +189,10 @@ impl<'a> Asked<'a> {
 
     pub async fn body<T: DeserializeOwned>(&self, what: &str) -> Result<T, Failure> {
         parse_fields(what, self.fields().await?)
+    }
+
+    /// A body that people keep in a file, where an empty one is a slip.
+    pub async fn file<T: DeserializeOwned>(&self, what: &str, max_bytes: usize) -> Result<T, Failure> {
+        parse_fields(what, parse_json(&self.exchange.bytes(self.caller(), max_bytes).await?)?)
     }
 }

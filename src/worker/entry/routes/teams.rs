@@ -7,10 +7,8 @@ use crate::browser::{
     Counters, LeaseDetail, LeaseSummary, NewAttachment, PageQuery, ProfileSummary, RestingLease, SecretSummary,
     TeamSettings, Trail, Usage,
 };
-use crate::operation::bounds::MAX_PROFILE_BYTES;
-use crate::operation::{
-    Attachment, Borrower, Closed, Failure, ShareChange, Shares, Slug, TabAccess, parse_fields, parse_json,
-};
+use crate::operation::bounds::{MAX_BODY_BYTES, MAX_PROFILE_BYTES};
+use crate::operation::{Attachment, Borrower, Closed, Failure, ShareChange, Shares, Slug, TabAccess};
 use crate::team::SettingsChange;
 use crate::vault::{Logins, NewSecret};
 use crate::worker::entry::answer::Answer;
@@ -24,7 +22,7 @@ pub const ROUTES: &[Route] = &[
         handler!(asked => asked.browser.settings(&asked.team()?).await.map(Answer::tagged)))
         .gives(&[json::<TeamSettings>()]).tagged(),
     Route::new("PATCH", "/v1/teams/{teamId}", Admin, "Change its settings",
-        handler!(asked => asked.browser.configure(&asked.team()?, asked.body("settings").await?).await.map(Answer::tagged)))
+        handler!(asked => asked.browser.configure(&asked.team()?, asked.file("settings", MAX_BODY_BYTES).await?).await.map(Answer::tagged)))
         .takes(&[json::<SettingsChange>()]).gives(&[json::<TeamSettings>()]).tagged(),
     Route::new("GET", "/v1/teams/{teamId}/usage", Overseer, "Its credit and bills",
         handler!(asked => asked.browser.usage(&asked.team()?, asked.exchange.query()?).await.map(Answer::json)))
@@ -141,10 +139,6 @@ async fn prepare(asked: &Asked<'_>) -> Routed {
 }
 
 async fn import_profile(asked: &Asked<'_>) -> Routed {
-    let fields = parse_json(&asked.exchange.bytes(asked.caller(), MAX_PROFILE_BYTES).await?)?;
-    asked
-        .browser
-        .import_profile(&asked.team()?, name(asked)?, parse_fields("storageState", fields)?)
-        .await
-        .map(Answer::json)
+    let logins = asked.file("storageState", MAX_PROFILE_BYTES).await?;
+    asked.browser.import_profile(&asked.team()?, name(asked)?, logins).await.map(Answer::json)
 }
