@@ -98,6 +98,18 @@ test('the view and a member’s control come back after a restart', async () => 
   await person.done();
 });
 
+test('a suspended lease says so, and its view comes back when it is resumed', async () => {
+  const agent = stack.agent();
+  await using lease = await agent.open(reportingPage(stack.site, `<script>paint('f00')</script>`).url);
+  await using person = await people.watch(stack.member(agent.teamId).token);
+  await person.seesColour('f00');
+  await lease.call({ kind: 'suspend' });
+  await person.sees('until its agent resumes it');
+  await lease.call({ kind: 'resume' });
+  await person.sees('Agent at work', '.title');
+  await person.seesColour('f00');
+});
+
 test('an admin sets limits, hosts, secrets and profiles, sees usage against credit, and ends a lease', async () => {
   const agent = stack.agent();
   const read = (route) => stack.admin.request('GET', `/v1/teams/${agent.teamId}${route}`).then(resultOf);
@@ -125,6 +137,10 @@ test('an admin sets limits, hosts, secrets and profiles, sees usage against cred
   );
   assert.deepEqual(limits, { maxConcurrent: 7, creditMs: 5_400_000, allowHosts: null });
   assert.deepEqual(denyHosts.sort(), ['*.example.org', 'ads.example.com']);
+
+  await stack.setTeam(agent.teamId, { maxConcurrent: 8 });
+  await person.press('Save hosts');
+  await person.sees('Somebody has changed this', '.problem:not(:empty)');
 
   await person.press('Add a secret');
   for (const [label, value] of Object.entries({ Name: 'shop', Value: 'open sesame', Hosts: 'shop.example' })) {

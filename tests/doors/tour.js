@@ -65,6 +65,12 @@ export async function tour(site, { call, file }) {
   assert.match(await step('logs', { source: 'console' }), /shucked/);
   assert.ok((await step('tabs', { action: 'list' })).includes(url));
   assert.ok((await step('status')).includes(leaseId));
+  assert.match(await step('share', { agentId: 'other', sessionId: 'one' }), /"tabs":"own"/);
+  assert.match(await step('unshare', { agentId: 'other', sessionId: 'one' }), /"shares":\[\]/);
+  assert.match(await step('suspend'), /"state":"suspended"/);
+  assert.match(await step('resume'), /"lost":\[/);
+  assert.match(await step('prepare'), /"state":"ready"/);
+  assert.match(await step('read'), /# Tide table/);
   await step('close');
   await assert.rejects(step('snapshot'), /LeaseNotFound/);
 }

@@ -14,7 +14,7 @@ const MAX_NOTE_CHARS = 1000;
  * @property {string} agentId
  * @property {string} sessionId
  * @property {'agent' | 'requested' | 'draining' | 'human' | 'returning'} control
- * @property {'opening' | 'ready' | 'reconnecting' | 'ended'} [state]
+ * @property {'reserved' | 'opening' | 'ready' | 'reconnecting' | 'suspended' | 'ended'} [state]
  * @property {string} [reason]
  * @property {string} [memberId]
  * @property {number} [controlUntil]
@@ -30,6 +30,15 @@ export const ENDINGS = {
   lifetime: 'It reached its longest allowed life.',
   browser_lost: 'Its browser was lost.',
   rules_tightened: 'Its host lists were tightened.',
+  expired: 'It was reserved or suspended for too long.',
+  released: 'An admin released its attached browser.',
+  browser_replaced: 'A different browser answers at its attachment’s address.',
+};
+
+/** What to show of a lease that has no browser for now. @type {Record<string, [string, string] | undefined>} */
+export const RESTS = {
+  reserved: ['Reserved', 'It gets a browser when its agent first needs one.'],
+  suspended: ['Suspended', 'Its logins and tabs are kept until its agent resumes it.'],
 };
 
 /** @type {(lease: Lease, session: import('../session.js').Session) => boolean} */
@@ -39,6 +48,8 @@ export const isMine = (lease, { memberId }) =>
 /** @type {(lease: Lease, session: import('../session.js').Session) => HTMLElement} */
 export function controlBadge(lease, session) {
   if (lease.state === 'ended') return h('span', 'badge', 'Ended');
+  const rest = RESTS[lease.state ?? ''];
+  if (rest) return h('span', 'badge', rest[0]);
   const labels = {
     agent: 'Agent at work',
     requested: 'Needs a person',
@@ -97,6 +108,7 @@ export function controls(api, lease, flush) {
 
   if (lease.state === 'ended') return [];
   if (api.session.isAdmin) return [button('button', end, 'End lease')];
+  if (RESTS[lease.state ?? '']) return [];
   if (isMine(lease, api.session)) {
     const timer = button('button timer', takeOver, icon('clock'), ticking('countdown', lease.controlUntil ?? 0));
     return [

@@ -6,7 +6,7 @@ import { icon } from '../icons.js';
 import { liveView } from '../live/view.js';
 import { repeat } from '../time.js';
 import { emptyState } from '../widgets.js';
-import { controlBadge, controls, ENDINGS, isMine } from './control.js';
+import { controlBadge, controls, ENDINGS, isMine, RESTS } from './control.js';
 import { timeline } from './timeline.js';
 
 const REFRESH_MS = 1500;
@@ -28,18 +28,22 @@ export function leasePage(api, leaseId, signal, changed) {
 
   /** @param {import('./control.js').Lease} lease */
   function show(lease) {
-    const { agentId, sessionId, control, memberId, controlUntil, turn, reason } = lease;
-    const hasEnded = lease.state === 'ended';
-    redraw(title, [agentId, control, memberId, hasEnded], () => {
+    const { agentId, sessionId, state, control, memberId, controlUntil, turn, reason } = lease;
+    const hasEnded = state === 'ended';
+    redraw(title, [agentId, control, memberId, state], () => {
       changed();
       return [h('h1', {}, agentId), controlBadge(lease, api.session), h('span', 'session', sessionId)];
     });
-    redraw(buttons, [control, memberId, controlUntil, turn, hasEnded], () => controls(api, lease, live.flush));
+    redraw(buttons, [control, memberId, controlUntil, turn, state], () => controls(api, lease, live.flush));
     const asked = !hasEnded && (reason || (control === 'requested' && 'It gave no reason.'));
     redraw(request, asked, () =>
       asked ? [icon('agent'), h('p', {}, h('b', {}, 'The agent asks '), h('bdi', {}, asked))] : [],
     );
     live.setTurn(isMine(lease, api.session) ? lease.turn : undefined);
+    const rest = RESTS[state ?? ''];
+    if (!open.signal.aborted && Boolean(rest) === live.element.isConnected) {
+      fill(stage, rest ? emptyState('window', ...rest) : live.element);
+    }
     if (hasEnded) close('This lease has ended', ENDINGS[lease.endReason ?? ''] ?? 'Its browser is closed.');
   }
 

@@ -69,8 +69,14 @@ function hostsCard(save, { allowHosts, denyHosts }) {
 export function settingsPage(api) {
   const body = h('div', 'stack');
   const version = {};
-  /** @type {Save} */
-  const save = (change) => api.team('PATCH', '', change, version).then(() => toast('Saved.'));
+  /** @type {Promise<unknown>} */
+  let last = Promise.resolve();
+  /** Each waits for the version that the one before it made. @type {Save} */
+  async function save(change) {
+    const send = () => api.team('PATCH', '', change, version);
+    await (last = last.then(send, send));
+    toast('Saved.');
+  }
   api.team('GET', '', undefined, version).then(
     (settings) =>
       fill(body, limitsCard(save, settings), hostsCard(save, settings), secretsCard(api), profilesCard(api)),
