@@ -8,6 +8,7 @@ use futures::channel::oneshot;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::guest::visit;
 use super::logins::backstage;
 use super::news::{self, Item};
 use super::pages::Pages;
@@ -162,11 +163,12 @@ fn check_room(pages: &Pages, holder: Holder) -> Result<(), Failure> {
 /// Deals with a page that we did not ask for.
 fn place(pages: &Pages, page: Target) {
     let is_new = pages.is_surveyed.get();
-    let openers: Vec<_> = match &page.info.opener_id {
+    let mut openers: Vec<_> = match &page.info.opener_id {
         Some(id) if pages.arrivals.is_turned_away(id) => return turn_away(pages, &page),
         Some(id) => targets::tab_of(pages, id).into_iter().collect(),
         None => linkers(pages),
     };
+    openers.retain(|opener| !visit::is_unguarded(pages, opener));
     let opener = openers.first().filter(|first| openers.iter().all(|other| other.holder == first.holder));
     let holder = match opener {
         Some(opener) => opener.holder,
@@ -206,9 +208,12 @@ fn linkers(pages: &Pages) -> Vec<Rc<Tab>> {
 
 /// Selects a popup for whoever brought it about, if they follow popups.
 fn follow(pages: &Pages, opener: &Tab, popup: &Tab) {
-    let actor = if pages.is_hushed.get() { Some(Caller::OWNER.number) } else { opener.actor.get() };
+    let is_persons = pages.is_hushed.get();
+    let actor = if is_persons { Some(Caller::PERSON.number) } else { opener.actor.get() };
     popup.actor.set(actor);
-    if let Some(number) = actor.filter(|number| pages.follows_popups() && pages.desks.get(*number).is_some()) {
+    if let Some(number) =
+        actor.filter(|number| is_persons || (pages.follows_popups() && pages.desks.get(*number).is_some()))
+    {
         pages.roster.borrow_mut().select(number, popup.id);
     }
 }

@@ -34,7 +34,7 @@ impl<'a> Cx<'a> {
         Self {
             pages,
             tab,
-            caller: Caller::OWNER,
+            caller: pages.watched(),
             runtime: &*pages.runtime,
             clipboard,
             kind: "",

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
+use super::guest::visit;
 use super::news::{self, Item};
 use super::pages::Pages;
 use super::tab::Life;
@@ -44,7 +45,7 @@ pub fn opened(pages: &Pages, tab: &Tab, event: &Event<'_>) -> Option<()> {
         (shown(&*pages.keeper, &message, MAX_MESSAGE_CHARS), clipped(&default_prompt, MAX_DEFAULT_CHARS));
     let dialog = OpenDialog { url: clipped(&url, MAX_DEFAULT_CHARS), r#type, message, default_prompt };
     tab.dialogs_opened.update(|count| count.saturating_add(1));
-    let asks = pages.options.dialogs == Some(Dialogs::Ask) || pages.is_hushed.get();
+    let asks = pages.options.dialogs == Some(Dialogs::Ask) || pages.is_hushed.get() || visit::is_unattended(pages, tab);
     if asks && (dialog.asks_to_leave() || !tab.leaving.get()) {
         tab.dialog.replace(Some(dialog));
     } else {
@@ -61,7 +62,10 @@ pub fn answer_unasked(pages: &Pages, tab: &Tab, dialog: &OpenDialog) {
 
 /// Answers a dialog that a person left open, unless the agent can.
 pub fn take_back(pages: &Pages, tab: &Tab) {
-    let left = tab.dialog.borrow_mut().take_if(|_| pages.options.dialogs != Some(Dialogs::Ask));
+    let left = tab
+        .dialog
+        .borrow_mut()
+        .take_if(|_| pages.options.dialogs != Some(Dialogs::Ask) && !visit::is_unattended(pages, tab));
     if let Some(dialog) = left {
         answer_unasked(pages, tab, &dialog);
     }

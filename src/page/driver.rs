@@ -26,18 +26,19 @@ pub trait Driver {
     async fn ping(&self) -> bool;
     /// Ends when the socket does.
     async fn lost(&self);
-    /// The whole URL of the owner's selected tab, unmasked, and so never for an agent.
+    /// The whole URL of the tab that a person would see, unmasked, and so never for an agent.
     fn address(&self) -> Option<String>;
     /// Makes every ref stale and forgets the last look, because someone else has had the pages.
     fn renew(&self, generation: u32);
     /// Shows the pages to a viewer, and obeys it while it has control. Ends when the viewer's messages do.
     async fn view(&self, viewer: Viewer<'_>);
-    /// While a person has the pages, no log is kept, and dialogs are theirs to answer. It is told after every change.
-    fn hush(&self, hushed: bool);
+    /// While a person has the pages, no log is kept, and dialogs are theirs to answer. It is told after every change,
+    /// with the number of the caller that asked for the person.
+    fn hush(&self, asker: Option<u32>);
     /// Puts logins into a browser that has shown no page yet, without loading any site.
     async fn restore(&self, logins: &Logins) -> Result<(), Failure>;
-    /// Every cookie, and the storage of each site that may have changed and can be read. The caller bounds the wait.
-    async fn capture(&self) -> Result<Logins, Failure>;
+    /// Every cookie, and the storage of each site that may have changed and can be read within `patience`.
+    async fn capture(&self, patience: Millis) -> Result<Logins, Failure>;
     /// Says that the last capture has been stored. Until then, the next one reads its sites again.
     fn confirm_capture(&self);
     /// A borrower has left. What was kept for it goes, and its tabs stay for those who see all.
@@ -61,11 +62,13 @@ pub struct Caller {
 }
 
 impl Caller {
-    /// Members act as the owner too.
     pub const OWNER: Self = Self { number: 0, sees_all: true };
+    /// Whichever member is in control.
+    pub(super) const PERSON: Self = Self { number: u32::MAX, sees_all: true };
 }
 
 pub struct Turn<'a> {
+    /// A member's is ignored.
     pub caller: Caller,
     pub deadline: Millis,
     /// How long the whole call was given, for the failure's sake.
@@ -92,7 +95,7 @@ pub struct Setup {
     pub memory: Memory,
     pub keeper: Rc<dyn Keeper>,
     /// What [`Driver::hush`] would be told now.
-    pub hushed: bool,
+    pub asker: Option<u32>,
 }
 
 /// A browser-level CDP socket.

@@ -12,6 +12,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 use url::Url;
 
+use super::guest::visit;
 use super::news::{self, Item};
 use super::pages::Pages;
 use super::targets::Attached;
@@ -100,7 +101,8 @@ pub fn weigh_uploads(pages: &Pages, tab: &Tab, bytes: usize) {
     }
 }
 
-pub fn paused(pages: &Pages, session: &Session, event: &Event<'_>) -> Option<()> {
+pub fn paused(pages: &Pages, from: Option<&Attached>, event: &Event<'_>) -> Option<()> {
+    let (session, tab) = from.map_or((&pages.browser, None), |from| (&from.session, from.tab.as_deref()));
     let mut paused: Paused = event.params()?;
     if paused.request.url == NOWHERE {
         fail(session, &paused, "Aborted");
@@ -121,6 +123,8 @@ pub fn paused(pages: &Pages, session: &Session, event: &Event<'_>) -> Option<()>
         if !tab.is_some_and(|tab| downloads::take_response(pages, tab, session, &paused)) {
             release(session, &paused);
         }
+    } else if tab.is_some_and(|tab| visit::is_unguarded(pages, tab)) {
+        release(session, &paused);
     } else if pages.refusals.held.get() >= MAX_HELD {
         fail(session, &paused, "Failed");
     } else {
@@ -184,6 +188,14 @@ pub fn vet_popup(pages: &Pages, popup: Rc<Tab>) {
 pub async fn admit_origin(pages: &Pages, url: &str) -> Result<Url, Failure> {
     let origin = Url::parse(url).map(|url| url.origin()).ok().filter(url::Origin::is_tuple);
     pages.keeper.admit(&origin.map_or_else(|| url.into(), |origin| origin.ascii_serialization())).await
+}
+
+/// The same, for a page that may be blank, or of another page's making.
+pub async fn admit_shown(pages: &Pages, url: &str) -> Result<(), Failure> {
+    match ["about:", "blob:", "data:"].iter().any(|scheme| url.starts_with(scheme)) {
+        true => Ok(()),
+        false => admit_origin(pages, url).await.map(drop),
+    }
 }
 
 fn refuse_popup(pages: &Pages, popup: &Tab, failure: &Failure) {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 
+use super::logins::Missed;
 use super::news::{self, Item};
 use super::pages::Pages;
 use super::roster::{Roster, Seat, TabId};
@@ -24,19 +25,35 @@ pub struct Layout {
     roster: Roster,
     /// Of the tabs that are not blank.
     addresses: BTreeMap<TabId, String>,
-    /// A sentence for each part of the sites' storage that the last capture missed.
+    /// A sentence for each download, and each part of the sites' storage, that ends with the browser.
     unsaved: Vec<String>,
+    #[serde(skip)]
+    unread_sites: Vec<String>,
+}
+
+impl Layout {
+    /// The origins that the last capture ran out of time for. Another may get their storage.
+    pub fn unread_sites(&self) -> &[String] {
+        &self.unread_sites
+    }
 }
 
 pub fn of(pages: &Pages) -> Layout {
     let tabs = pages.tabs.borrow();
     let addresses = tabs.values().map(|tab| (tab.id, tab.url())).filter(|(_, url)| url != BLANK).collect();
-    Layout { roster: pages.roster.borrow().clone(), addresses, unsaved: pages.sites.missed() }
+    let Missed { for_good, for_now: unread_sites } = pages.sites.missed();
+    let downloads = pages.downloads.in_progress().into_iter().map(|id| format!("Download {id} had not finished."));
+    Layout {
+        roster: pages.roster.borrow().clone(),
+        addresses,
+        unsaved: downloads.chain(for_good).collect(),
+        unread_sites,
+    }
 }
 
 /// Every tab comes back under its id, blank if its page cannot. It is safe to repeat after a restart.
 pub async fn reopen(pages: &Pages, layout: &Layout, deadline: Millis) -> Vec<String> {
-    let Layout { roster, addresses, unsaved } = layout;
+    let Layout { roster, addresses, unsaved, .. } = layout;
     roster.callers().for_each(|number| drop(pages.desks.take_up(number)));
     let strays: Vec<_> = pages.tabs.borrow().values().filter(|tab| roster.seat(tab.id).is_none()).cloned().collect();
     let tabs = roster.seats().iter().map(async |seat| {
@@ -67,7 +84,7 @@ async fn blank_tab(pages: &Pages, seat: &Seat) -> Result<Rc<Tab>, Failure> {
     if let Some(tab) = pages.tab(seat.id) {
         return Ok(tab);
     }
-    let seat = Seat { is_posted: false, ..seat.clone() };
+    let seat = Seat { answers_form: false, ..seat.clone() };
     arrivals::create(pages, move |pages, target_id| {
         Ok(pages.roster.borrow_mut().put(Seat { target_id: target_id.into(), ..seat }))
     })
@@ -77,7 +94,7 @@ async fn blank_tab(pages: &Pages, seat: &Seat) -> Result<Rc<Tab>, Failure> {
 /// Gives a sentence if the tab does not show what it did.
 async fn revisit(pages: &Pages, tab: &Tab, seat: &Seat, url: &str, deadline: Millis) -> Option<String> {
     let (id, was) = (tab.id, shown(&*pages.keeper, url, MAX_SHOWN_URL_CHARS));
-    if seat.is_posted {
+    if seat.answers_form {
         return Some(format!("Tab {id} is blank. It showed the answer to a form, which is not sent again: {was}"));
     }
     if !url.starts_with("http") {

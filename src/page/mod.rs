@@ -14,6 +14,7 @@ mod downloads;
 mod driver;
 mod emulation;
 mod events;
+mod forms;
 mod frames;
 mod guard;
 mod guest;
@@ -29,6 +30,7 @@ mod navigate;
 mod news;
 mod pages;
 mod perform;
+mod person;
 mod queue;
 mod quick_read;
 mod report;
@@ -63,6 +65,12 @@ fn shown(keeper: &dyn Keeper, text: &str, max: usize) -> String {
     } else {
         "(too long to show)".into()
     }
+}
+
+/// A URL as the network sees it, for telling whether two requests are for the same thing.
+fn request_key(url: &str) -> String {
+    const MAX_KEY_CHARS: usize = 2_000;
+    clipped(url.split('#').next().unwrap_or_default(), MAX_KEY_CHARS)
 }
 
 /// The first `max` characters. Whatever is kept from a page goes through here, so that no page can fill our memory.

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::loading::Arrival;
 use super::tab::Life;
-use super::{Cx, Tab, clipped, dialog, shown};
+use super::{Cx, Tab, clipped, dialog, guard, shown};
 use crate::cdp::Error;
 use crate::operation::action::{History, Navigate, NavigateResult, WaitUntil};
 use crate::operation::bounds::MAX_URL_CHARS;
@@ -143,10 +143,7 @@ async fn visit(cx: &Cx<'_>, offset: isize) -> Result<i64, Failure> {
         return Err(Failure::action_failed(Obstacle::NoHistory, Recovery::None, message));
     };
     // The page may come from a cache, with no request for a guard to judge.
-    // The host of an attached browser may also have been to its settings, or to a file.
-    if !["about:", "blob:", "data:"].iter().any(|scheme| visit.url.starts_with(scheme)) {
-        cx.pages.keeper.admit(&visit.url).await?;
-    }
+    guard::admit_shown(cx.pages, &visit.url).await?;
     Ok(visit.id)
 }
 

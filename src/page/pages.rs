@@ -16,12 +16,12 @@ use super::guard::Refusals;
 use super::logins::Sites;
 use super::logins::backstage::Stage;
 use super::queue::Queue;
-use super::roster::{Roster, TabId};
+use super::roster::{Holder, Roster, TabId};
 use super::tab::Serials;
 use super::targets::Attached;
 use super::{
-    Caller, Driver, Guard, Guest, Keeper, Layout, Link, Memory, Setup, Tab, Turn, Viewer, Yield, dialog, events, guest,
-    layout, live, logins, quick_read, run, tabs, targets,
+    Caller, Driver, Guard, Guest, Keeper, Layout, Link, Memory, Setup, Tab, Turn, Viewer, Yield, events, guest, layout,
+    live, logins, person, quick_read, run, targets,
 };
 use crate::cdp::Session;
 use crate::operation::action::Popups;
@@ -76,7 +76,7 @@ pub(super) struct Pages {
 
 /// Takes charge of the browser's pages, guards first. It costs one round trip when the browser has a page.
 pub async fn attach(setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
-    let Setup { runtime, link: Link { socket, context, guard, guest }, options, generation, memory, keeper, hushed } =
+    let Setup { runtime, link: Link { socket, context, guard, guest }, options, generation, memory, keeper, asker } =
         setup;
     let pages = Rc::new_cyclic(|this: &Weak<Pages>| {
         let listener = this.clone();
@@ -110,7 +110,7 @@ pub async fn attach(setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
             refusals: Refusals::default(),
             camera: Rc::default(),
             cast: live::Cast::default(),
-            is_hushed: Cell::new(hushed),
+            is_hushed: Cell::new(asker.is_some()),
             passwords: Default::default(),
             sites: Sites::resume(memory.unsaved_sites.clone()),
             stage: RefCell::default(),
@@ -122,6 +122,7 @@ pub async fn attach(setup: Setup) -> Result<Rc<dyn Driver>, Failure> {
     });
     let driver = Connected(pages);
     targets::survey(&driver.0).await.map_err(|failure| run::named("open", failure))?;
+    person::seat(&driver.0, asker);
     Ok(Rc::new(driver))
 }
 
@@ -130,9 +131,19 @@ impl Pages {
         self.tabs.borrow().get(&id).cloned()
     }
 
-    /// The owner's, which is also the one that a person sees.
+    /// Whose selection the live view shows.
+    pub fn watched(&self) -> Caller {
+        if self.is_hushed.get() { Caller::PERSON } else { Caller::OWNER }
+    }
+
     pub fn selected(&self) -> Option<Rc<Tab>> {
-        self.selected_by(Caller::OWNER)
+        self.selected_by(self.watched())
+    }
+
+    /// Whose the tabs are that a caller opens.
+    pub fn holder_for(&self, caller: Caller) -> Holder {
+        let asker = || self.roster.borrow().asker().unwrap_or(Caller::OWNER.number);
+        Holder::Caller(if caller == Caller::PERSON { asker() } else { caller.number })
     }
 
     pub fn selected_by(&self, caller: Caller) -> Option<Rc<Tab>> {
@@ -140,7 +151,7 @@ impl Pages {
     }
 
     pub fn follows_popups(&self) -> bool {
-        self.options.popups != Some(Popups::Report) || self.is_hushed.get()
+        self.options.popups != Some(Popups::Report)
     }
 
     /// Whether the socket also shows pages that are not the lease's.
@@ -233,31 +244,16 @@ impl Driver for Connected {
         self.0.selected().map(|tab| tab.url())
     }
 
-    fn hush(&self, hushed: bool) {
-        let pages = &self.0;
-        if pages.is_hushed.replace(hushed) == hushed {
-            return;
-        }
-        pages.passwords.finish(&*pages.keeper);
-        if hushed {
-            tabs::go_back(pages, Caller::OWNER);
-        }
-        for tab in pages.tabs.borrow().values() {
-            tab.traffic.borrow_mut().is_hushed = hushed;
-            if !hushed {
-                tab.console.borrow_mut().close_the_past();
-                dialog::take_back(pages, tab);
-            }
-        }
-        pages.changed.notify();
+    fn hush(&self, asker: Option<u32>) {
+        person::hush(&self.0, asker);
     }
 
     async fn restore(&self, logins: &Logins) -> Result<(), Failure> {
         logins::restore(&self.0, logins).await.map_err(|failure| run::named("open", failure))
     }
 
-    async fn capture(&self) -> Result<Logins, Failure> {
-        logins::capture(&self.0).await
+    async fn capture(&self, patience: Millis) -> Result<Logins, Failure> {
+        logins::capture(&self.0, patience).await
     }
 
     fn confirm_capture(&self) {

@@ -1,7 +1,6 @@
 //! Which code does each kind of step, and what is awaited before and after it.
 
 use super::inside::Medium;
-use super::roster::Holder;
 use super::run::{self, Call, Done, Part};
 use super::tab::Life;
 use super::{Cx, aftermath, arrivals, capture, dialog, downloads, input, inside, logs, navigate, tabs, upload, wait};
@@ -196,7 +195,7 @@ async fn manage_tabs(call: &Call<'_>, part: Part<'_>, Tabs { action, url }: &Tab
             if let Some(url) = url {
                 pages.keeper.admit(url).await?;
             }
-            let tab = arrivals::open(pages, Holder::Caller(caller.number)).await?;
+            let tab = arrivals::open(pages, pages.holder_for(caller)).await?;
             // A failed call leaves no tab.
             let unfinished = scopeguard::guard((), |()| tabs::discard(pages, &tab));
             call.enter(&tab).await?;

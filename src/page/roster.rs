@@ -60,6 +60,8 @@ pub struct Roster {
     seats: Vec<Seat>,
     /// The tabs that each caller has selected, latest last. The last may have closed, and then it has none.
     selections: BTreeMap<u32, Vec<TabId>>,
+    /// While a person has the pages, the caller that they stand in for.
+    asker: Option<u32>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -69,8 +71,10 @@ pub struct Seat {
     pub target_id: String,
     pub holder: Holder,
     pub origin: Origin,
-    /// Its page is the answer to a POST.
-    pub is_posted: bool,
+    /// Its page is the answer to a form.
+    pub answers_form: bool,
+    /// It is the host's, and the lease brought its page there.
+    pub is_steered: bool,
 }
 
 /// How the lease came by a tab.
@@ -104,7 +108,14 @@ impl Roster {
 
     pub fn add(&mut self, target_id: &str, holder: Holder, origin: Origin) -> Seat {
         self.issued = self.issued.saturating_add(1);
-        self.put(Seat { id: TabId(self.issued), target_id: target_id.into(), holder, origin, is_posted: false })
+        self.put(Seat {
+            id: TabId(self.issued),
+            target_id: target_id.into(),
+            holder,
+            origin,
+            answers_form: false,
+            is_steered: origin == Origin::Popup && holder == Holder::Host,
+        })
     }
 
     /// Takes in a seat whose id was issued for an earlier browser.
@@ -171,6 +182,28 @@ impl Roster {
 
     pub fn select_as(&mut self, other: &Self) {
         self.selections.clone_from(&other.selections);
+    }
+
+    pub fn asker(&self) -> Option<u32> {
+        self.asker
+    }
+
+    /// With `None`, the person is done, and the asker gets the tab that they ended on, unless it is another caller's.
+    pub fn hand_to_person(&mut self, asker: Option<u32>) {
+        let (person, earlier) = (Caller::PERSON.number, std::mem::replace(&mut self.asker, asker));
+        if earlier == asker {
+            return;
+        }
+        if let Some((number, seat)) = earlier.zip(self.selected(person).and_then(|id| self.seat(id)))
+            && (seat.holder == Holder::Caller(number)
+                || (seat.holder == Holder::Host && !Holder::Caller(number).is_borrower()))
+        {
+            self.select(number, seat.id);
+        }
+        match asker.and_then(|number| self.selections.get(&number)) {
+            Some(trail) => drop(self.selections.insert(person, trail.clone())),
+            None => self.dismiss(person),
+        }
     }
 
     pub fn dismiss(&mut self, number: u32) {

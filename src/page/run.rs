@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::desk::Desk;
+use super::guest::visit;
 use super::pages::Pages;
 use super::queue::{MAX_QUEUED, Place};
 use super::report::Mark;
@@ -54,10 +55,11 @@ pub struct Part<'a> {
 
 pub async fn run(pages: &Pages, whole: &Step, turn: &Turn<'_>) -> Result<Yield, Failure> {
     let inner = if let Action::Batch(batch) = &whole.action { &batch.steps[..] } else { &[] };
+    let caller = if turn.by_member { Caller::PERSON } else { turn.caller };
     let call = Call {
         pages,
-        caller: turn.caller,
-        desk: pages.desks.take_up(turn.caller.number),
+        caller,
+        desk: pages.desks.take_up(caller.number),
         turn,
         whole,
         is_basic: whole.is_basic(),
@@ -169,6 +171,7 @@ impl Call<'_> {
             settles: !self.is_basic,
             ..Cx::new(self.pages, tab, &clipboard, part.deadline)
         };
+        let _attending = visit::attend(self.pages, tab);
         work(&cx).await
     }
 }

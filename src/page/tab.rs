@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use super::console::Console;
 use super::dialog::OpenDialog;
+use super::forms::Forms;
 use super::frames::Frames;
+use super::guest::visit::Visit;
 use super::loading::Loading;
 use super::pages::Pages;
 use super::queue::Queue;
@@ -50,8 +52,8 @@ pub struct Tab {
     pub(super) expecting: RefCell<Option<Expected>>,
     /// When a link in it last asked for a tab that has yet to appear.
     pub(super) followed_link_at: Cell<Option<Millis>>,
-    /// The loader of the main frame's latest request, if that was not a GET.
-    pub(super) posting: RefCell<Option<String>>,
+    pub(super) forms: Forms,
+    pub(super) visit: Visit,
     pub(super) chooser: Cell<Option<(String, i64)>>,
     pub(super) drag: Cell<Option<Value>>,
     pub(super) keeper: Rc<dyn Keeper>,
@@ -125,7 +127,8 @@ impl Tab {
             is_blank_popup: Cell::default(),
             expecting: RefCell::default(),
             followed_link_at: Cell::default(),
-            posting: RefCell::default(),
+            forms: Forms::default(),
+            visit: Visit::default(),
             chooser: Cell::default(),
             drag: Cell::default(),
             runtime: pages.runtime.clone(),

@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::news::{self, Item};
 use super::pages::Pages;
-use super::roster::{Holder, Origin, TabId};
+use super::roster::{Holder, Origin, Seat, TabId};
 use super::tab::Life;
-use super::{Caller, Tab, arrivals, guest, navigate, run};
+use super::{Caller, Tab, arrivals, guest, navigate, person, run};
 use crate::operation::action::{TabSummary, TabsResult};
 use crate::operation::{Failure, Obstacle, Recovery};
 
@@ -26,10 +26,7 @@ pub async fn named(pages: &Pages, caller: Caller, tab_id: &str) -> Result<Rc<Tab
     let seat = pages.roster.borrow().seat(id).cloned();
     match seat {
         Some(seat) if !seat.holder.is_seen_by(caller) => Err(missing()),
-        Some(seat) => match pages.tab(id) {
-            Some(tab) => Ok(tab),
-            None => Box::pin(guest::enter(pages, &seat)).await,
-        },
+        Some(seat) => seated(pages, &seat).await,
         None => {
             let roster = pages.roster.borrow();
             let was_seen =
@@ -39,21 +36,25 @@ pub async fn named(pages: &Pages, caller: Caller, tab_id: &str) -> Result<Rc<Tab
     }
 }
 
+async fn seated(pages: &Pages, seat: &Seat) -> Result<Rc<Tab>, Failure> {
+    match seat.holder {
+        Holder::Host => Box::pin(guest::enter(pages, seat)).await,
+        Holder::Caller(_) => pages.tab(seat.id).ok_or_else(|| is_closed(seat.id)),
+    }
+}
+
 /// The caller's selected tab. With none, a step that `goes_somewhere` gets a new one, once the caller knows that its
 /// last has closed.
 pub async fn selected(pages: &Pages, caller: Caller, goes_somewhere: bool) -> Result<Rc<Tab>, Failure> {
-    // A person sees which tab they are in.
-    let is_person = pages.is_hushed.get();
-    if is_person {
-        go_back(pages, caller);
-    }
-    if let Some(tab) = pages.selected_by(caller) {
-        return Ok(tab);
+    let last = pages.roster.borrow().last_selected(caller.number);
+    let seat = last.and_then(|id| pages.roster.borrow().seat(id).cloned());
+    if let Some(seat) = seat.as_ref().filter(|seat| seat.holder.is_seen_by(caller)) {
+        return seated(pages, seat).await;
     }
     let desk = pages.desks.take_up(caller.number);
-    let lost = pages.roster.borrow().last_selected(caller.number).filter(|id| pages.tab(*id).is_none());
+    let lost = last.filter(|_| seat.is_none());
     let knows = desk.known_loss.replace(lost) == lost;
-    if !(is_person || (goes_somewhere && knows)) {
+    if !(caller == Caller::PERSON || (goes_somewhere && knows)) {
         return Err(none_selected(lost));
     }
     let place = desk.door.join().ok_or_else(run::queue_is_full)?;
@@ -74,7 +75,7 @@ fn none_selected(lost: Option<TabId>) -> Failure {
 }
 
 pub async fn open_selected(pages: &Pages, caller: Caller) -> Result<Rc<Tab>, Failure> {
-    let tab = arrivals::open(pages, Holder::Caller(caller.number)).await?;
+    let tab = arrivals::open(pages, pages.holder_for(caller)).await?;
     select(pages, caller, &tab);
     Ok(tab)
 }
@@ -128,9 +129,7 @@ fn unseat(pages: &Pages, tab: &Tab) {
     tab.life.set(Life::Closed);
     pages.tabs.borrow_mut().remove(&tab.id);
     pages.roster.borrow_mut().remove(tab.id, pages.follows_popups());
-    if pages.is_hushed.get() {
-        go_back(pages, Caller::OWNER);
-    }
+    person::keep_in_a_tab(pages);
     pages.remember();
     pages.changed.notify();
 }
@@ -145,7 +144,8 @@ pub fn unseat_missing(pages: &Pages) {
 }
 
 pub async fn list(pages: &Pages, caller: Caller) -> Result<TabsResult, Failure> {
-    let mut listed = if Holder::Host.is_seen_by(caller) { Box::pin(guest::list(pages)).await? } else { Vec::new() };
+    let mut listed =
+        if Holder::Host.is_seen_by(caller) { Box::pin(guest::list(pages, caller)).await? } else { Vec::new() };
     let tabs: Vec<_> = pages.tabs.borrow().values().filter(|tab| tab.holder.is_seen_by(caller)).cloned().collect();
     let summaries = tabs.iter().map(async |tab| TabSummary {
         title: navigate::title(tab).await.unwrap_or_default(),

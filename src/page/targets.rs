@@ -9,7 +9,7 @@ use super::frames::FrameTree;
 use super::pages::Pages;
 use super::roster::{Holder, Origin, Seat};
 use super::tab::Life;
-use super::{Caller, Frame, Guard, Tab, arrivals, downloads, emulation, guard, inside, logins, tabs, world};
+use super::{Caller, Frame, Guard, Tab, arrivals, downloads, emulation, guard, guest, inside, logins, tabs, world};
 use crate::cdp::{Event, Session};
 use crate::operation::Failure;
 use crate::port::Millis;
@@ -232,7 +232,7 @@ fn prepare_frames(pages: &Pages, tab: &Tab, session: &Session, target: &TargetIn
         session.tell("Inspector.enable", json!({}));
     }
     session.tell("Page.enable", json!({}));
-    session.tell("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
+    session.tell("Page.setInterceptFileChooserDialog", json!({"enabled": !guest::visit::is_unattended(pages, tab)}));
     let keeps = (pages.guest.is_some() && tab.holder != Holder::Host).then_some(downloads::KEEP_BINDING);
     for name in [downloads::BINDING, inside::Passwords::BINDING].into_iter().chain(keeps) {
         session.tell("Runtime.addBinding", json!({"name": name, "executionContextName": pages.world_name}));
@@ -240,8 +240,8 @@ fn prepare_frames(pages: &Pages, tab: &Tab, session: &Session, target: &TargetIn
     // A tab that we opened is blank until it navigates, and a look at it installs the script on demand.
     let at_once = tab.is_inherited || tab.is_blank_popup.get() || target.opener_id.is_some() || *session != tab.session;
     let add_script = |params| session.tell("Page.addScriptToEvaluateOnNewDocument", params);
-    for source in (tab.holder == Holder::Host).then_some(include_str!("visit.js")).into_iter().chain([world::script()])
-    {
+    let visits = (tab.holder == Holder::Host).then_some(guest::VISIT_SCRIPT);
+    for source in visits.into_iter().chain([world::script()]) {
         add_script(json!({"source": source, "worldName": pages.world_name, "runImmediately": at_once}));
     }
     add_script(json!({"source": inside::probe(), "runImmediately": at_once}));

@@ -19,6 +19,8 @@ afterEach(() => canary.stop());
 const { site } = stack;
 const [signIn, account] = [site.page(SIGN_IN), site.page(ACCOUNT)];
 const SIGNED_IN = /user=ines with token of 127/;
+/** An expression that tells whether a request got there. */
+const reach = (url) => `fetch('${url}', { mode: 'no-cors' }).then(() => true, () => false)`;
 
 /** An attachment of a new team, for its agent and for `ana`. */
 function registry() {
@@ -157,6 +159,48 @@ test("a tab of the user's is guarded while it is driven, and is then theirs agai
   await desk.own.go(canary.page('Intranet'));
 });
 
+test("between steps, a tab of the user's is theirs to use, and what they go to may be out of reach", async () => {
+  await using desk = await attached('all');
+  await using lease = await desk.open();
+  await tabsOf(lease);
+  await tabs(lease, 'select', { tabId: 't2' });
+  assert.match(await treeOf(lease), SIGNED_IN);
+  await until(() => desk.own.evaluate(reach(canary.origin)));
+
+  const asked = once(desk.cdp.events, 'Page.javascriptDialogOpening');
+  const answer = desk.own.evaluate('confirm("Sure?")');
+  await asked;
+  await lease.call({ kind: 'read', tabId: 't1' });
+  await desk.own.send('Page.handleJavaScriptDialog', { accept: true });
+  assert.equal(await answer, true);
+  await desk.own.go(canary.page('Intranet'));
+  assert.equal((await lease.fails({ kind: 'read' }))._tag, 'CloudBrowserUrlDenied');
+  await desk.own.go(account);
+  assert.match(await treeOf(lease), SIGNED_IN);
+
+  const waiting = lease.fails({ kind: 'wait', text: 'Revision' });
+  await desk.own.go('chrome://version/');
+  await waiting;
+  assert.equal((await lease.fails({ kind: 'read' }))._tag, 'CloudBrowserUrlDenied');
+});
+
+test("a page that the lease brought to a tab of the user's stays guarded, until they go elsewhere", async () => {
+  await using desk = await attached('all');
+  await using lease = await desk.open();
+  await tabsOf(lease);
+  await lease.call({ kind: 'navigate', tabId: 't2', url: site.page('Brought') });
+  // A dialog is left to the user once the step is well over.
+  const answers = (params, sessionId) =>
+    desk.cdp.send('Page.handleJavaScriptDialog', { accept: true }, sessionId).catch(() => {});
+  desk.cdp.events.on('Page.javascriptDialogOpening', (...event) =>
+    treeOf(lease, { tabId: 't1' }).then(() => answers(...event)),
+  );
+  await until(() => desk.own.evaluate('confirm("Sure?")'), { everyMs: 500 });
+  assert.equal(await desk.own.evaluate(reach(canary.origin)), false);
+  await desk.own.go(canary.page('Intranet'));
+  assert.equal(await desk.own.text(), 'Intranet');
+});
+
 test("the lease's own tabs reach no forbidden host, before or after a reconnection", async () => {
   await using desk = await attached('own');
   for (const reconnects of [false, true]) {
@@ -173,11 +217,12 @@ test("a service worker of the user's carries none of the lease's requests past t
   await using desk = await attached('own');
   const worker = site.route('/relay.js', 'onfetch = (event) => event.respondWith(fetch(event.request))');
   await desk.own.evaluate(`navigator.serviceWorker.register('${worker}').then(() => navigator.serviceWorker.ready)`);
-  const reach = `fetch('${canary.origin}', { mode: 'no-cors' }).then(() => 'Reached', () => 'Refused')`;
   await using lease = await desk.open(
-    site.page(`<body><script>${reach}.then((text) => document.body.append(text))</script>`),
+    site.page(
+      `<body><script>${reach(canary.origin)}.then((reached) => document.body.append('Reached: ', reached))</script>`,
+    ),
   );
-  await lease.call({ kind: 'wait', text: 'Refused' });
+  await lease.call({ kind: 'wait', text: 'Reached: false' });
   assert.deepEqual(canary.requests, []);
 });
 

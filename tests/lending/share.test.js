@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 import { click, eventOf, never, refOf, tabsOf, treeOf } from '../browsing/pages.js';
-import { assertHas, closedBooks, statusOf } from '../leases/books.js';
+import { assertHas, BUTTON, closedBooks, DESK, statusOf } from '../leases/books.js';
 import { failureOf, resultOf, startStack, until } from '../support/index.js';
 import { attachment, idsOf, lend, tabs } from './lending.js';
 
@@ -259,6 +259,31 @@ test('a takeover pauses everyone, and each then has its own tab again', async ()
   resultOf(await act({ kind: 'resume' }));
   assert.match(await treeOf(ana), /Hers/);
   assert.match(await treeOf(lease), /Private/);
+});
+
+test("a person whom a borrower asks for starts in its tab, and leaves the owner's selection alone", async () => {
+  await using lease = await open(DESK);
+  const ana = await lease.lend('ana');
+  await go(ana, DESK);
+  const member = stack.member(lease.owner.teamId);
+  const act = (action) => member.request('POST', `/v1/leases/${lease.leaseId}/member`, action).then(resultOf);
+  const asker = stack.agent({ teamId: lease.owner.teamId, agentId: 'ana' });
+  const handOff = () => asker.request('POST', `/v1/leases/${lease.leaseId}/handoff`, {}).then(resultOf);
+  const popup = site.page('Signed in');
+  await handOff();
+  await act({ kind: 'click', ...BUTTON });
+  await stack.restartWorker();
+  await act({ kind: 'click', ...BUTTON });
+  await act({ kind: 'resume' });
+  assert.match(await treeOf(ana), /Pressed 2/);
+  assert.match(await treeOf(lease), /Pressed 0/);
+
+  await go(ana, `<body style="height: 500px" onclick="window.open('${popup}')">`);
+  await handOff();
+  await act({ kind: 'click', ...BUTTON });
+  await until(() => site.hits(new URL(popup).pathname).length);
+  await act({ kind: 'resume' });
+  assert.deepEqual([await idsOf(ana), await idsOf(lease)], ['t2 t3*', 't1* t2 t3']);
 });
 
 test('whose tabs and downloads are whose outlasts a restart', async () => {

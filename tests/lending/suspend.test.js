@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 import { click, eventOf, never, redirectTo, refOf, tabsOf, treeOf } from '../browsing/pages.js';
 import { allExecutions, assertHas, closedBooks, noBrowserLeft, statusOf } from '../leases/books.js';
-import { PROVIDERS, startStack, until } from '../support/index.js';
+import { connectCdp, PROVIDERS, startStack, until } from '../support/index.js';
 import { ACCOUNT, attachment, idsOf, lend, SIGN_IN, tabs } from './lending.js';
 
 const ALWAYS_LOST = "The tabs' history, sessionStorage and unsent input are gone.";
@@ -97,6 +97,40 @@ describe('what comes back', () => {
       );
   });
 
+  for (const target of ['_self', '_blank']) {
+    test(`nor is a form that goes by GET to ${target}`, async () => {
+      const action = site.page('Subscribed');
+      const form = `<form action="${action}#done" target="${target}"><input name="to" value="ines"><button>Send</button></form>`;
+      await using lease = await stack.agent().open(site.page(form));
+      await click(lease, 'button');
+      assert.match(await lostBy(lease), /answer to a form.*\?to=ines/);
+      assert.equal(site.hits(new URL(action).pathname).length, 1);
+    });
+  }
+
+  test('a locked database, or a download under way, costs only itself', async () => {
+    await using lease = await stack.agent().open(site.page(SIGN_IN));
+    const locking = `<body><script>const opening = indexedDB.open('busy');
+      opening.onupgradeneeded = () => opening.result.createObjectStore('rows');
+      opening.onsuccess = () => {
+        const rows = opening.result.transaction('rows', 'readwrite').objectStore('rows');
+        const again = () => (rows.put(1, 1).onsuccess = again);
+        again();
+        document.body.append('Locked');
+      }</script>`;
+    await go(lease, site.page(locking));
+    await lease.call({ kind: 'wait', text: 'Locked' });
+    const endless = (_, response) =>
+      response.writeHead(200, { 'content-disposition': 'attachment', 'content-type': 'application/zip' }).write('Part');
+    await tabs(lease, 'open', { url: site.page(endless) });
+    assert.match(
+      await lostBy(lease),
+      /^Download d1 had not finished\.\nPart of the storage of http:\S+ was locked[^\n]*$/,
+    );
+    await go(lease, site.page(ACCOUNT));
+    assert.match(await treeOf(lease), /user=ines with token of 127/);
+  });
+
   test('the answer names each tab and site that did not come back, and the rest do', async () => {
     const agent = stack.agent();
     const unsaveable = `<body><script>const opening = indexedDB.open('keys');
@@ -179,3 +213,24 @@ describe('what comes back', () => {
     assert.match(await treeOf(lease), /user=ines with token of 127/);
   });
 });
+
+for (const fields of [{}, { profile: 'work' }]) {
+  test(`a lease whose storage cannot be read just now stays open: ${JSON.stringify(fields)}`, async () => {
+    await using stack = await startStack({ provider: 'bare' });
+    await using lease = await stack.agent({ profiles: ['work'] }).open(stack.site.page(SIGN_IN), fields);
+    // A second debugger stops every new page, and so the one that would read the storage.
+    const cdp = await connectCdp(stack.chromium.endpoint);
+    cdp.events.on('Target.attachedToTarget', ({ sessionId, waitingForDebugger }) => {
+      if (!waitingForDebugger) return;
+      for (const method of ['Debugger.enable', 'Debugger.pause']) cdp.send(method, {}, sessionId).catch(() => {});
+    });
+    await cdp.send('Target.setAutoAttach', { autoAttach: true, waitForDebuggerOnStart: true, flatten: true });
+    const failure = await lease.fails({ kind: 'suspend' }).finally(cdp.close);
+    assert.ok(failure.message.includes(`The storage of ${stack.site.origin} could not be read`), failure.message);
+    assertHas(await statusOf(lease), { state: 'ready' });
+    await suspend(lease);
+    await resume(lease);
+    await go(lease, stack.site.page(ACCOUNT));
+    assert.match(await treeOf(lease), /user=ines with token of 127/);
+  });
+}

@@ -269,7 +269,7 @@ fn a_store_of_format_1_opens_whole() {
 /// The made-up pages have no tabs or downloads, so the real driver's record is pinned here.
 #[test]
 fn what_a_driver_remembers_is_format_1() {
-    let stored = r#"{"tabs":{"issued":2,"seats":[{"id":1,"targetId":"A","holder":"host","origin":"listed","isPosted":false},{"id":2,"targetId":"B","holder":{"caller":0},"origin":"opened","isPosted":true}],"selections":{"0":[2]}},"downloads":[{"name":"a.csv","holder":{"caller":0},"shelved":{"fileId":"f","bytes":3},"failure":null}],"unsavedSites":{"origins":["https://example.com"],"isCut":false}}"#;
+    let stored = r#"{"tabs":{"issued":2,"seats":[{"id":1,"targetId":"A","holder":"host","origin":"listed","answersForm":false,"isSteered":false},{"id":2,"targetId":"B","holder":{"caller":0},"origin":"opened","answersForm":true,"isSteered":false}],"selections":{"0":[2]},"asker":null},"downloads":[{"name":"a.csv","holder":{"caller":0},"shelved":{"fileId":"f","bytes":3},"failure":null}],"unsavedSites":{"origins":["https://example.com"],"isCut":false}}"#;
     let memory: Memory = serde_json::from_str(stored).unwrap();
     assert_eq!(memory.selected_tab(0).as_deref(), Some("t2"));
     assert_eq!(serde_json::to_string(&memory).unwrap(), stored);

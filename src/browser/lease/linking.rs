@@ -67,7 +67,7 @@ impl Runner {
             generation: self.fresh_generation(),
             memory: keeper::memory(&self.records),
             keeper: Rc::new(LeaseKeeper::new(self)),
-            hushed: self.is_with_person(),
+            asker: self.asker(),
         };
         (host.attach)(setup).await.or(Err(ProviderError::Unreachable))
     }

@@ -19,6 +19,8 @@ use crate::vault::{Changes, Logins, Seen, Weight};
 const LEDGER: &str = "logins";
 /// Leaves `close` time to deliver what was captured.
 const CAPTURE_MS: Millis = 8_000;
+/// A capture gives what it has by then, so that slow sites cannot cost the cookies.
+const READ_SITES_MS: Millis = 6_000;
 /// While the team is unreachable, later changes wait in the browser.
 const MAX_UNSENT: usize = 3;
 
@@ -60,7 +62,7 @@ impl Runner {
         let driver = self.linked_driver().await;
         driver.restore(&logins).await?;
         // A browser rewrites or refuses some cookies. Taken for this lease's changes, that would undo another's.
-        let seen = Some(Seen::of(Logins { cookies: driver.capture().await?.cookies, ..logins }));
+        let seen = Some(Seen::of(Logins { cookies: driver.capture(READ_SITES_MS).await?.cookies, ..logins }));
         self.keep_ledger(&Ledger { edition, seen, unsent: VecDeque::new() })?;
         self.step(Event::Restored);
         Ok(())
@@ -69,7 +71,9 @@ impl Runner {
     pub async fn capture(&self) -> Event {
         let (number, driver) = (self.lease().saving.asked, self.driver.borrow().clone());
         let captured = match &driver {
-            Some(driver) => self.context.runtime().within(CAPTURE_MS, driver.capture()).await.and_then(Result::ok),
+            Some(driver) => {
+                self.context.runtime().within(CAPTURE_MS, driver.capture(READ_SITES_MS)).await.and_then(Result::ok)
+            }
             None => None,
         };
         let saved = captured.and_then(|logins| self.note_changes(logins)).and(driver);

@@ -126,8 +126,8 @@ impl Runner {
         if !chores.iter().any(|chore| matches!(chore, Chore::Watch | Chore::Capture | Chore::TearDown)) {
             self.driver.take();
         }
-        let is_with_person = self.is_with_person();
-        self.driver.borrow().iter().for_each(|driver| driver.hush(is_with_person));
+        let asker = self.asker();
+        self.driver.borrow().iter().for_each(|driver| driver.hush(asker));
         self.chores.keep(chores, self.context.runtime(), |chore| {
             let this = self.clone();
             Box::pin(async move {
@@ -139,8 +139,10 @@ impl Runner {
         self.changed.notify();
     }
 
-    pub fn is_with_person(&self) -> bool {
-        self.lease().custody != Custody::Agent || self.traffic.member_steps.get() > 0
+    /// While a person has the pages, the number of the caller that they stand in for.
+    pub fn asker(&self) -> Option<u32> {
+        let is_with_person = self.lease().custody != Custody::Agent || self.traffic.member_steps.get() > 0;
+        is_with_person.then(|| self.lease().asker)
     }
 
     fn store(&self) {

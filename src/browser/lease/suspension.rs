@@ -74,7 +74,13 @@ impl Runner {
         if self.lease().turn != turn || self.ready_driver().is_none_or(|current| !Rc::ptr_eq(&current, &driver)) {
             return Err(interrupted("suspend"));
         }
-        let tabs = Tabs { layout: driver.layout(), profile_edition: self.profile_edition(), lost: Vec::new() };
+        let layout = driver.layout();
+        if let [site, ..] = layout.unread_sites() {
+            let message =
+                format!("The storage of {site} could not be read in time, so the lease stays open. Try again.");
+            return Err(interrupted("suspend").with_message(self.masks.mask().apply(&message)));
+        }
+        let tabs = Tabs { layout, profile_edition: self.profile_edition(), lost: Vec::new() };
         self.records.write([self.seal(LOGINS, &logins)?, self.seal(TABS, &tabs)?].concat());
         self.check_stored()
     }
@@ -86,7 +92,8 @@ impl Runner {
             self.until(|lease| lease.saving.is_done()).await;
             return if self.has_saved.get() { Ok(Logins::default()) } else { Err(interrupted("suspend")) };
         }
-        let mut logins = driver.capture().await.map_err(|_| interrupted("suspend"))?;
+        let patience = self.lease().charter.terms.navigation_ms / 3 * 2;
+        let mut logins = driver.capture(patience).await.map_err(|_| interrupted("suspend"))?;
         // A capture leaves out the sites that this browser has not shown.
         let mut earlier = self.unseal::<Logins>(LOGINS)?.unwrap_or_default().origins;
         earlier.retain(|old| logins.origins.iter().all(|site| site.origin != old.origin));

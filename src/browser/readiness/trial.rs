@@ -98,9 +98,8 @@ impl Trial<'_> {
             return Ok(());
         }
         let (runtime, keeper) = (context.host.runtime.clone(), Rc::new(Nobody::default()));
-        let (options, generation, memory, hushed) = Default::default();
-        let driver =
-            (context.host.attach)(Setup { runtime, link, options, generation, memory, keeper, hushed }).await?;
+        let (options, generation, memory, asker) = Default::default();
+        let driver = (context.host.attach)(Setup { runtime, link, options, generation, memory, keeper, asker }).await?;
         let step = Step { action: Snapshot::default().into(), options: Default::default() };
         let timeout_ms = deadline.saturating_sub(context.now());
         driver

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::news::{self, Item};
 use super::pages::Pages;
 use super::roster::{Holder, TabId};
-use super::{Caller, Shelved, Tab, clipped};
+use super::{Caller, Shelved, Tab, request_key};
 use crate::operation::action::{DownloadState, DownloadSummary, DownloadsResult, PageEvent};
 use crate::operation::{Failure, File, Obstacle, Recovery};
 use crate::vault::Mask;
@@ -23,7 +23,6 @@ pub const BINDING: &str = "oysterExpectDownload";
 pub const KEEP_BINDING: &str = "oysterKeepDownload";
 const MAX_DOWNLOADS: usize = 100;
 const MAX_AT_ONCE: usize = 8;
-const MAX_KEY_CHARS: usize = 2_000;
 
 type Outcome = Result<Shelved, Failure>;
 
@@ -81,6 +80,17 @@ impl Downloads {
         self.records.borrow().clone()
     }
 
+    /// The ids of those that would be lost with the browser.
+    pub fn in_progress(&self) -> Vec<String> {
+        let records = self.records.borrow();
+        records
+            .iter()
+            .enumerate()
+            .filter(|(_, record)| record.is_in_progress())
+            .map(|(index, _)| id_of(index))
+            .collect()
+    }
+
     pub fn count(&self) -> usize {
         self.records.borrow().len()
     }
@@ -126,12 +136,12 @@ impl Downloads {
     fn claim(&self, url: &str) {
         let mut claimed = self.claimed.borrow_mut();
         claimed.truncate(MAX_DOWNLOADS);
-        claimed.push_front(key_of(url));
+        claimed.push_front(request_key(url));
     }
 
     fn was_claimed(&self, url: &str) -> bool {
         let mut claimed = self.claimed.borrow_mut();
-        let key = key_of(url);
+        let key = request_key(url);
         claimed.iter().position(|claim| *claim == key).and_then(|index| claimed.remove(index)).is_some()
     }
 
@@ -143,7 +153,7 @@ impl Downloads {
             news::tell(pages, tab, &Item::InTab(tab.id, PageEvent::NavigationFailed { message }));
             return None;
         }
-        let has_room = self.records.borrow().iter().filter(|record| record.is_in_progress()).count() < MAX_AT_ONCE;
+        let has_room = self.in_progress().len() < MAX_AT_ONCE;
         self.records.borrow_mut().push(Received {
             name: name.into(),
             holder: tab.holder,
@@ -184,10 +194,6 @@ pub async fn fetch(pages: &Pages, caller: Caller, download_id: &str) -> Result<F
         }
         Received { failure, .. } => Err(failed(&format!("The download failed. {}", failure.unwrap_or_default()))),
     }
-}
-
-fn key_of(url: &str) -> String {
-    clipped(url.split('#').next().unwrap_or_default(), MAX_KEY_CHARS)
 }
 
 fn id_of(index: usize) -> String {

@@ -15,6 +15,7 @@ use crate::cdp::{Event, Session};
 use crate::operation::bounds::MAX_URL_CHARS;
 use crate::operation::{Body, Failure, File};
 use crate::page::guard::{self, Paused};
+use crate::page::guest::visit;
 use crate::page::pages::Pages;
 use crate::page::roster::Holder;
 use crate::page::tab::Expected;
@@ -50,7 +51,7 @@ pub fn asked_for(pages: &Pages, tab: &Tab, session: &Session, event: &Event<'_>)
 
 /// Takes a held response that is a download, and tells whether it was one.
 pub fn take_response(pages: &Pages, tab: Rc<Tab>, session: &Session, paused: &Paused) -> bool {
-    if !matches!(paused.response_status_code, Some(200..=203 | 206..=299)) {
+    if !matches!(paused.response_status_code, Some(200..=203 | 206..=299)) || visit::is_unattended(pages, &tab) {
         return false;
     }
     // A `download` link's request is unknown to the Network domain, as a popup's very first may be.
@@ -121,7 +122,7 @@ pub fn began_in_browser(pages: &Pages, event: &Event<'_>) -> Option<()> {
         suggested_filename: String,
     }
     let Began { guid, frame_id, url, suggested_filename } = event.params()?;
-    let tab = pages.tab_with_frame(&frame_id)?;
+    let tab = pages.tab_with_frame(&frame_id).filter(|tab| !visit::is_unattended(pages, tab))?;
     if pages.downloads.was_claimed(&url) {
         return None;
     }

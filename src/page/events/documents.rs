@@ -4,11 +4,12 @@ use serde::Deserialize;
 
 use crate::cdp::Event;
 use crate::page::frames::FrameInfo;
+use crate::page::guest::visit;
 use crate::page::loading::Course;
 use crate::page::pages::Pages;
 use crate::page::tab::Expected;
 use crate::page::targets::{self, Attached};
-use crate::page::{Frame, Tab, World, guard, logins};
+use crate::page::{Frame, Tab, World, forms, guard, logins};
 
 /// The fields of every event about one frame.
 #[derive(Default, Deserialize)]
@@ -77,7 +78,13 @@ fn about_frame(pages: &Pages, tab: &Tab, from: &Attached, method: &str, about: A
             }
         }
         "Page.frameRequestedNavigation" => match about.disposition {
-            "currentTab" if is_main => loading.requested(pages.runtime.now()),
+            "currentTab" if is_main => {
+                loading.requested(pages.runtime.now());
+                tab.visit.asked_to_leave_at.set(pages.runtime.now());
+                if about.reason == "formSubmissionGet" {
+                    tab.forms.asked_by_get(&about.url);
+                }
+            }
             "newTab" | "newWindow" => {
                 tab.expecting.replace(Some(Expected::Popup { blank: false }));
                 tab.followed_link_at.set(Some(pages.runtime.now()));
@@ -91,6 +98,9 @@ fn about_frame(pages: &Pages, tab: &Tab, from: &Attached, method: &str, about: A
                 _ => Course::NewDocument,
             };
             loading.started(about.loader_id, course);
+            if course != Course::SameDocument {
+                visit::setting_out(pages, tab, about.navigation_type == "differentDocument");
+            }
         }
         "Page.frameStoppedLoading" if is_main => loading.stopped(),
         _ => return None,
@@ -126,7 +136,7 @@ fn committed(pages: &Pages, tab: &Tab, from: &Attached, event: &Event<'_>) -> Op
         // The document may be in a new process, which must be told of our world's own policy.
         from.session.tell("Page.createIsolatedWorld", tab.world_params(&frame.id));
     }
-    if from.session == tab.session {
+    if from.session == tab.session && frame.unreachable_url.is_none() {
         logins::visited(pages, &frame.url());
     }
     if frame.id == tab.target_id {
@@ -138,20 +148,14 @@ fn committed(pages: &Pages, tab: &Tab, from: &Attached, event: &Event<'_>) -> Op
         }
         tab.loading.borrow_mut().committed(&frame.loader_id, restored, pages.runtime.now());
         tab.traffic.borrow_mut().keep_only(&frame.loader_id);
-        note_posted(pages, tab, tab.posting.borrow().as_ref() == Some(&frame.loader_id));
+        forms::committed(pages, tab, &frame.loader_id);
+        visit::arrived(pages, tab);
         tab.leaving.set(false);
     }
     if restored {
         targets::read_frames(pages, from);
     }
     Some(())
-}
-
-fn note_posted(pages: &Pages, tab: &Tab, is_posted: bool) {
-    if let Some(seat) = pages.roster.borrow_mut().seat_mut(tab.id).filter(|seat| seat.is_posted != is_posted) {
-        seat.is_posted = is_posted;
-        pages.remember_soon();
-    }
 }
 
 fn world_created(pages: &Pages, tab: &Tab, from: &Attached, event: &Event<'_>) -> Option<()> {

@@ -30,9 +30,7 @@ fn route(pages: &Pages, event: &Event<'_>) -> Option<()> {
         ("Oyster.denied" | "Oyster.unreachable", None) => pages.refusals.note(event, pages.runtime.now()),
         ("Browser.downloadWillBegin", None) => downloads::began_in_browser(pages, event),
         ("Page.downloadWillBegin", Some(_)) if pages.guest.is_some() => downloads::began_in_browser(pages, event),
-        ("Fetch.requestPaused", from) => {
-            guard::paused(pages, from.as_ref().map_or(&pages.browser, |from| &from.session), event)
-        }
+        ("Fetch.requestPaused", from) => guard::paused(pages, from.as_ref(), event),
         ("Page.screencastFrame", Some(from)) => live::pictured(pages, &from.session, event),
         (_, Some(from)) => in_tab(pages, from.tab.as_ref()?, from, event),
         _ => None,

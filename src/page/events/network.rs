@@ -63,7 +63,7 @@ pub fn handle(pages: &Pages, tab: &Tab, event: &Event<'_>) -> Option<()> {
             }
             if r#type == "Document" && frame_id == tab.target_id {
                 loading.started(loader_id, Course::NewDocument);
-                tab.posting.replace((method != "GET").then(|| loader_id.into()));
+                tab.forms.requested(loader_id, &method, &request.url);
             }
             traffic.start(&*pages.keeper, request_id, loader_id, &method, request);
         }

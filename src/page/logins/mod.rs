@@ -7,17 +7,16 @@ mod sites;
 use serde_json::json;
 
 use self::backstage::Backstage;
-pub use self::sites::{Sites, Unsaved, visited};
+pub use self::sites::{Missed, Sites, Unsaved, visited};
 use super::pages::Pages;
+use crate::cdp::Error;
 use crate::operation::bounds::MAX_PROFILE_BYTES;
 use crate::operation::{Failure, Recovery};
 use crate::port::Millis;
 use crate::vault::{Logins, Site};
 
-/// A capture gives what it has by then, so that slow sites cannot cost the cookies.
-const CAPTURE_MS: Millis = 6_000;
-/// A page can hold its own database locked.
-const SITE_MS: Millis = 3_000;
+/// Longer than `storage.js` waits for a database that a page holds locked.
+const SITE_MS: Millis = 5_000;
 
 pub async fn restore(pages: &Pages, logins: &Logins) -> Result<(), Failure> {
     refuse_guest(pages)?;
@@ -36,16 +35,17 @@ pub async fn restore(pages: &Pages, logins: &Logins) -> Result<(), Failure> {
     Ok(())
 }
 
-pub async fn capture(pages: &Pages) -> Result<Logins, Failure> {
+pub async fn capture(pages: &Pages, patience: Millis) -> Result<Logins, Failure> {
     refuse_guest(pages)?;
     let cookies = cookies::get(pages).await?;
     let mut origins = Vec::new();
-    let unsaved = pages.sites.unsaved().origins;
+    let mut missed = Missed { for_now: pages.sites.unsaved().origins, ..Missed::default() };
     pages.sites.captured.take();
-    if !unsaved.is_empty() {
-        pages.runtime.within(CAPTURE_MS, read_sites(pages, &unsaved, &mut origins)).await;
+    if !missed.for_now.is_empty() {
+        pages.runtime.within(patience, read_sites(pages, &mut origins, &mut missed)).await;
     }
-    pages.sites.note_capture(&unsaved, &origins);
+    pages.sites.captured.borrow_mut().retain(|origin| origins.iter().any(|site| site.origin == *origin));
+    pages.sites.missed.replace(missed);
     Ok(Logins { cookies, origins })
 }
 
@@ -56,19 +56,36 @@ fn refuse_guest(pages: &Pages) -> Result<(), Failure> {
     }
 }
 
-async fn read_sites(pages: &Pages, origins: &[String], read: &mut Vec<Site>) -> Option<()> {
+async fn read_sites(pages: &Pages, read: &mut Vec<Site>, missed: &mut Missed) -> Option<()> {
     let backstage = Backstage::open(pages).await.ok()?;
     let mut room = 2 * MAX_PROFILE_BYTES;
-    for origin in origins {
+    for origin in &missed.for_now.clone() {
         // To the back, so that slow or large sites cannot keep the rest from every capture.
         pages.sites.unsaved.borrow_mut().origins.sort_by_key(|unsaved| unsaved == origin);
         if !sites::is_open(pages, origin) {
             pages.sites.captured.borrow_mut().push(origin.clone());
         }
         let reading = backstage.run::<Site>(origin, "read", json!(MAX_PROFILE_BYTES / 2));
-        let Some(Ok(site)) = pages.runtime.within(SITE_MS, reading).await else { continue };
-        room = room.checked_sub(serde_json::to_vec(&site).ok()?.len())?;
-        read.push(site);
+        let (site, loss) = match pages.runtime.within(SITE_MS, reading).await {
+            None | Some(Err(Error::Closed | Error::Detached)) => continue,
+            Some(Err(_)) => (None, Some(format!("The storage of {origin} could not be read."))),
+            Some(Ok(site)) => match room.checked_sub(serde_json::to_vec(&site).ok()?.len()) {
+                None => (None, Some(format!("There was no room for the storage of {origin}."))),
+                Some(left) => {
+                    room = left;
+                    let part = || {
+                        format!(
+                            "Part of the storage of {origin} was locked, too large, or of a kind that cannot be saved."
+                        )
+                    };
+                    let loss = (!site.skipped.is_empty()).then(part);
+                    (Some(site), loss)
+                }
+            },
+        };
+        read.extend(site);
+        missed.for_good.extend(loss);
+        missed.for_now.retain(|unread| unread != origin);
     }
     Some(())
 }

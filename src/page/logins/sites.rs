@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::page::pages::Pages;
-use crate::vault::Site;
 
 /// Of the sites shown since the last capture, only the latest are read, and those that fill a tab.
 const MAX_SITES: usize = 50;
@@ -26,7 +25,16 @@ pub struct Sites {
     pub(super) unsaved: RefCell<Unsaved>,
     /// Those that the last capture read after they had closed.
     pub(super) captured: RefCell<Vec<String>>,
-    missed: RefCell<Vec<String>>,
+    pub(super) missed: RefCell<Missed>,
+}
+
+/// What the last capture could not give.
+#[derive(Clone, Default)]
+pub struct Missed {
+    /// In sentences.
+    pub for_good: Vec<String>,
+    /// The origins that it ran out of time for.
+    pub for_now: Vec<String>,
 }
 
 impl Sites {
@@ -38,23 +46,11 @@ impl Sites {
         self.unsaved.borrow().clone()
     }
 
-    /// A sentence for each part that the last capture could not give.
-    pub fn missed(&self) -> Vec<String> {
-        self.missed.borrow().clone()
-    }
-
-    pub(super) fn note_capture(&self, wanted: &[String], read: &[Site]) {
-        let find = |origin: &String| read.iter().find(|site| site.origin == *origin);
-        self.captured.borrow_mut().retain(|origin| find(origin).is_some());
-        let sentence = |origin| match find(origin) {
-            None => Some(format!("The storage of {origin} could not be read.")),
-            Some(site) if site.skipped.is_empty() => None,
-            Some(_) => {
-                Some(format!("Part of the storage of {origin} was too large, or of a kind that cannot be saved."))
-            }
-        };
+    pub fn missed(&self) -> Missed {
+        let mut missed = self.missed.borrow().clone();
         let cut = || format!("Only the storage of the latest {MAX_SITES} sites was saved.");
-        self.missed.replace(wanted.iter().filter_map(sentence).chain(self.unsaved.borrow().is_cut.then(cut)).collect());
+        missed.for_good.extend(self.unsaved.borrow().is_cut.then(cut));
+        missed
     }
 
     /// The last capture is safe, so the sites in it that cannot have changed since need not be read again.

@@ -10,6 +10,8 @@
 
 /** A store with more is a cache, not a login. */
 const MAX_STORE_RECORDS = 5000;
+/** A page can hold a database locked, which must not cost the rest of its storage. */
+const DATABASE_MS = 3000;
 
 /**
  * @param {string} origin
@@ -45,7 +47,10 @@ async function readSite(room) {
   // Half a surrogate pair would come back as another character.
   const kept = fitting(items.filter(({ name, value }) => name.isWellFormed() && value.isWellFormed()));
   const found = (await indexedDB.databases()).map(({ name = '' }) => name);
-  const databases = fitting((await Array.fromAsync(found, readDatabase)).filter((database) => database !== null));
+  /** @type {Promise<null>} */
+  const late = new Promise((resolve) => setTimeout(resolve, DATABASE_MS, null));
+  const read = await Promise.all(found.map((name) => Promise.race([readDatabase(name).catch(() => null), late])));
+  const databases = fitting(read.filter((database) => database !== null));
   /** @type {(names: string[], parts: { name: string }[]) => string[]} */
   const missing = (names, parts) => [...new Set(names).difference(new Set(parts.map(({ name }) => name)))];
   // Named, so that their saved copies are not taken to have been deleted.

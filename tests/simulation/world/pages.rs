@@ -158,7 +158,7 @@ impl Driver for Pages {
         panic!("no move watches a lease");
     }
 
-    fn hush(&self, _: bool) {}
+    fn hush(&self, _: Option<u32>) {}
 
     async fn restore(&self, logins: &Logins) -> Result<(), Failure> {
         self.while_connected(self.command()).await?;
@@ -170,7 +170,7 @@ impl Driver for Pages {
 
     fn confirm_capture(&self) {}
 
-    async fn capture(&self) -> Result<Logins, Failure> {
+    async fn capture(&self, _: Millis) -> Result<Logins, Failure> {
         self.while_connected(self.command()).await?;
         let names = self.browser.cookies.borrow().clone();
         let cookie = |name| json!({ "name": name, "value": PASSWORD, "domain": "example.com" });

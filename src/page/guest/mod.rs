@@ -1,5 +1,7 @@
 //! Being a guest in someone's own browser. The host's tabs are left alone until a step names one.
 
+pub mod visit;
+
 use std::rc::Rc;
 
 use futures::future::join_all;
@@ -12,18 +14,19 @@ use super::pages::Pages;
 use super::roster::{Holder, Origin, Seat, TabId};
 use super::tabs::MAX_SHOWN_URL_CHARS;
 use super::targets::{self, TargetInfo};
-use super::{Tab, guard, shown, tabs};
+use super::{Caller, Tab, guard, shown, tabs};
 use crate::cdp::Error;
 use crate::operation::Failure;
 use crate::operation::action::TabSummary;
 
 /// How many of the host's tabs a lease knows of.
 pub const MAX_HOSTS_TABS: usize = 50;
+pub const VISIT_SCRIPT: &str = include_str!("visit.js");
 /// Shorter than a lease's own, since there are more of them.
 const MAX_LISTED_URL_CHARS: usize = MAX_SHOWN_URL_CHARS / 10;
 
-/// The host's tabs that no step has named, without those whose pages the egress policy forbids.
-pub async fn list(pages: &Pages) -> Result<Vec<TabSummary>, Failure> {
+/// The host's tabs that the lease is not in, without those whose pages the egress policy forbids.
+pub async fn list(pages: &Pages, caller: Caller) -> Result<Vec<TabSummary>, Failure> {
     if !pages.guest.is_some_and(|guest| guest.sees_existing) {
         return Ok(Vec::new());
     }
@@ -39,11 +42,12 @@ pub async fn list(pages: &Pages) -> Result<Vec<TabSummary>, Failure> {
     let gone: Vec<_> = pages.roster.borrow().seats().iter().filter(is_gone).map(|seat| seat.id).collect();
     gone.into_iter().for_each(|id| pages.roster.borrow_mut().remove(id, false));
     let summary = |page: &TargetInfo| {
+        let id = listed_id(pages, &page.target_id)?;
         Some(TabSummary {
-            tab_id: listed_id(pages, &page.target_id)?.to_string(),
+            tab_id: id.to_string(),
             url: shown(&*pages.keeper, &page.url, MAX_LISTED_URL_CHARS),
             title: shown(&*pages.keeper, &page.title, MAX_TITLE_CHARS),
-            selected: false,
+            selected: pages.roster.borrow().selected(caller.number) == Some(id),
             crashed: false,
         })
     };
@@ -68,8 +72,11 @@ fn is_ours(pages: &Pages, target_id: &str) -> bool {
         || targets::tab_of(pages, target_id).is_some_and(|tab| tab.holder != Holder::Host)
 }
 
-/// Makes one of the host's tabs a tab like the lease's own, until the connection ends.
+/// Makes one of the host's tabs ready for a step, if the egress policy admits its page.
 pub async fn enter(pages: &Pages, seat: &Seat) -> Result<Rc<Tab>, Failure> {
+    if let Some(tab) = pages.tab(seat.id) {
+        return visit::check(pages, &tab).await.and(Ok(tab));
+    }
     let found = browsers_pages(pages).await?.into_iter().find(|page| page.target_id == seat.target_id);
     guard::admit_origin(pages, &found.ok_or_else(|| tabs::is_closed(seat.id))?.url).await?;
     if let Some(seat) = pages.roster.borrow_mut().seat_mut(seat.id) {
