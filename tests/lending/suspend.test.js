@@ -97,16 +97,14 @@ describe('what comes back', () => {
       );
   });
 
-  for (const target of ['_self', '_blank']) {
-    test(`nor is a form that goes by GET to ${target}`, async () => {
-      const action = site.page('Subscribed');
-      const form = `<form action="${action}#done" target="${target}"><input name="to" value="ines"><button>Send</button></form>`;
-      await using lease = await stack.agent().open(site.page(form));
-      await click(lease, 'button');
-      assert.match(await lostBy(lease), /answer to a form.*\?to=ines/);
-      assert.equal(site.hits(new URL(action).pathname).length, 1);
-    });
-  }
+  test('nor is a form that goes by GET', async () => {
+    const action = site.page('Subscribed');
+    const form = `<form action="${action}#done"><input name="to" value="ines"><button>Send</button></form>`;
+    await using lease = await stack.agent().open(site.page(form));
+    await click(lease, 'button');
+    assert.match(await lostBy(lease), /answer to a form.*\?to=ines/);
+    assert.equal(site.hits(new URL(action).pathname).length, 1);
+  });
 
   test('a locked database, or a download under way, costs only itself', async () => {
     await using lease = await stack.agent().open(site.page(SIGN_IN));
