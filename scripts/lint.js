@@ -12,6 +12,7 @@ const CHECKS = [
   'cargo fmt --all --check',
   'cargo clippy --workspace --all-targets -- -D warnings',
   `cargo clippy --features entry --target ${WASM_TARGET} -- -D warnings`,
+  `cargo clippy --package oyster-metered --target ${WASM_TARGET} -- -D warnings`,
   'oxlint --deny-warnings',
   'prettier --check --log-level warn .',
   ...PROJECTS.map((project) => `tsc --project ${project}`),

@@ -1,13 +1,9 @@
-import { requireChromium } from '../serve/chromium.js';
 import { buildBox, buildWorker } from './artifacts.js';
-import { offerChromium } from './tools.js';
+import { ensureChromium } from './tools.js';
 
 /** Brings a fresh clone to where it can serve. Chromium comes first, so that its absence is not found after a build. */
 export async function prepare({ chromium = true, box = true } = {}) {
-  if (chromium) {
-    await offerChromium();
-    requireChromium(process.env);
-  }
+  if (chromium) await ensureChromium();
   await buildWorker();
   if (box) await buildBox();
 }

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CACHE, ROOT } from '../paths.js';
 import { Problem } from '../problem.js';
-import { findChromium } from '../serve/chromium.js';
+import { findChromium, requireChromium } from '../serve/chromium.js';
 import { announce, ask, run } from './commands.js';
 
 export const WASM_TARGET = 'wasm32-unknown-unknown';
@@ -32,9 +32,9 @@ export async function ensureWasmBindgen() {
   return program;
 }
 
-/** Where it cannot be installed, `requireChromium` tells the user how. */
-export async function offerChromium() {
+export async function ensureChromium() {
   if (!findChromium(process.env)) await offerPackage('chromium');
+  requireChromium(process.env);
 }
 
 /** On Linux, the tests of real windows need a display. */

@@ -69,6 +69,7 @@ impl Drop for Listener {
 }
 
 /// Ends when the signal fires.
+#[cfg_attr(not(feature = "entry"), expect(dead_code, reason = "only the entry point has a caller to lose"))]
 pub async fn aborted(signal: web_sys::AbortSignal) {
     let (sender, fired) = oneshot::channel::<()>();
     let mut sender = Some(sender);
