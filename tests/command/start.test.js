@@ -71,6 +71,23 @@ test('it serves with no settings, keeps its secret and its books, and a signal s
   await assertStopsAll(second, 'SIGINT', -second.pid);
 });
 
+test("the README's commands work as written", async (t) => {
+  const folder = tempDir();
+  const DEMO_PORT = String(await freePort());
+  await launch(
+    t,
+    ['npm', 'run', 'demo'],
+    ownSettings({ DEMO_PORT, OYSTER_STATE_DIR: join(folder, '.oyster') }),
+  ).ready();
+  const [, [, script]] = readFileSync(join(ROOT, 'README.md'), 'utf8').matchAll(/```sh\n([^]*?)```/g);
+  const { code, output } = await launch(t, ['bash', '-ec', script.replace('8790', DEMO_PORT)], {}, { cwd: folder })
+    .ended;
+  assert.equal(code, 0, output);
+  assert.match(output, /textbox \\"Town[^]*High water at Oban[^]*"closed":true[^]*"state":"settled"/);
+  assert.doesNotMatch(output, /"error"/);
+  assert.match(readFileSync(join(folder, 'page.png'), 'latin1'), /^.PNG/);
+});
+
 test('a signal during the build stops the build', async (t) => {
   const folder = tempDir();
   writeFileSync(join(folder, 'cargo'), '#!/bin/sh\n[ $1 = --version ] && echo cargo || sleep 600 & wait', {

@@ -30,6 +30,21 @@ test('two clients that start at once share a copy and no lease, and it outlasts 
   await until(() => !started.some(({ pid }) => isRunning(pid)));
 });
 
+test('a named session finds its suspended lease again, after everything has stopped', async () => {
+  const settings = allowing();
+  const first = await overStdio(settings, ['--session-id', 'desk']);
+  const { leaseId, call } = await first.open(site.page('Hello'));
+  await call('suspend');
+  await first.client.close();
+  await untilStopped(settings);
+  {
+    await using second = await overStdio(settings, ['--session-id', 'desk']);
+    await second.call('resume', { leaseId });
+    assert.match(await second.call('snapshot', { leaseId }), /Hello/);
+  }
+  await untilStopped(settings);
+});
+
 test('a client is never given settings other than its own in silence', async (t) => {
   const settings = allowing();
   {

@@ -14,7 +14,7 @@ const INTERNAL_ERROR = -32603;
 
 /**
  * @param {string[]} named The folders.
- * @param {object} claims
+ * @param {{sessionId?: string}} claims
  */
 export async function serveStdio(named, claims) {
   const settings = readSettings({ ...process.env, PORT: process.env.PORT?.trim() || '0' });
@@ -47,7 +47,7 @@ export async function serveStdio(named, claims) {
   for await (const line of lines) if (line.trim()) void receive(line.trim());
 
   underWay.forEach((call) => call.abort());
-  await Promise.race([service.closeLeases(), sleep(CLOSING_MS)]);
+  if (!claims.sessionId) await Promise.race([service.closeLeases(), sleep(CLOSING_MS)]);
   process.exit(0);
 }
 
