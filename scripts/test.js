@@ -2,7 +2,7 @@
 import { buildClient } from './build/artifacts.js';
 import { runAll } from './build/commands.js';
 import { prepare } from './build/prepare.js';
-import { ensureXvfb } from './build/tools.js';
+import { ensureSystemTool } from './build/tools.js';
 import { main } from './problem.js';
 
 const RUST = ['cargo', 'test', '--workspace', '--no-fail-fast'];
@@ -10,7 +10,8 @@ const NODE = ['node', '--test', '--test-reporter=spec', '--test-timeout=900000',
 
 await main(async () => {
   const files = process.argv.slice(2);
-  await ensureXvfb();
+  // The tests of real windows need a display.
+  if (process.platform === 'linux') await ensureSystemTool('Xvfb', 'xvfb');
   await prepare();
   await buildClient();
   await runAll(files.length > 0 ? [[...NODE, ...files]] : [RUST, [...NODE, 'tests/**/*.test.js']]);

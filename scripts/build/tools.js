@@ -7,6 +7,7 @@ import { findChromium, requireChromium } from '../serve/chromium.js';
 import { announce, ask, run } from './commands.js';
 
 export const WASM_TARGET = 'wasm32-unknown-unknown';
+const SCHEMATHESIS_VERSION = '4.32.5';
 
 export function ensureRust() {
   if (!ask(['cargo', '--version'])) throw new Problem('Building needs Rust. Install it from https://rustup.rs.');
@@ -37,11 +38,27 @@ export async function ensureChromium() {
   requireChromium(process.env);
 }
 
-/** On Linux, the tests of real windows need a display. */
-export async function ensureXvfb() {
-  const isMissing = () => process.platform === 'linux' && !ask(['sh', '-c', 'command -v Xvfb']);
-  if (isMissing()) await offerPackage('xvfb');
-  if (isMissing()) throw new Problem('The tests need Xvfb. Install it with:\n  sudo apt-get install xvfb');
+/**
+ * @param {string} program
+ * @param {string} debianPackage
+ */
+export async function ensureSystemTool(program, debianPackage) {
+  const isMissing = () => !ask(['sh', '-c', `command -v ${program}`]);
+  if (isMissing()) await offerPackage(debianPackage);
+  if (!isMissing()) return;
+  throw new Problem(`The tests need ${program}. Install it with:\n  sudo apt-get install ${debianPackage}`);
+}
+
+/** Gives its path. It sends no telemetry. */
+export async function ensureSchemathesis() {
+  const folder = join(CACHE, `schemathesis-${SCHEMATHESIS_VERSION}`);
+  const program = join(folder, 'bin/schemathesis');
+  if (!existsSync(program)) {
+    announce(`Installing schemathesis ${SCHEMATHESIS_VERSION}, once`);
+    await run(['python3', '-m', 'venv', folder]);
+    await run([join(folder, 'bin/pip'), 'install', '--quiet', `schemathesis==${SCHEMATHESIS_VERSION}`]);
+  }
+  return program;
 }
 
 /**

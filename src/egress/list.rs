@@ -142,7 +142,7 @@ impl JsonSchema for HostList {
         json_schema!({
             "description": "Hosts, each written as example.com, *.example.com (its subdomains only) or an IP address.",
             "type": "array",
-            "items": { "type": "string" },
+            "items": { "type": "string", "minLength": 1, "maxLength": MAX_ENTRY_BYTES },
             "maxItems": MAX_ENTRIES,
         })
     }

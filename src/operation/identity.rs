@@ -26,7 +26,7 @@ pub struct LeaseOwner {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(inline, description = "")]
-pub struct Slug(String);
+pub struct Slug(#[schemars(pattern(r"^\s*[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}\s*$"))] String);
 
 impl TryFrom<String> for Slug {
     type Error = &'static str;

@@ -19,10 +19,10 @@ const MIN_SEED_BYTES: usize = 10;
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewSecret {
-    #[schemars(with = "Option<String>")]
+    #[schemars(with = "Option<String>", length(min = MIN_SECRET_CHARS, max = MAX_CHARS))]
     value: Option<Value>,
-    /// In base32, or as an `otpauth://` link.
-    #[schemars(with = "Option<String>")]
+    /// In place of `value`: a setup key in base32, or an `otpauth://` link.
+    #[schemars(with = "Option<String>", length(min = MIN_SECRET_CHARS, max = MAX_CHARS))]
     otp: Option<Value>,
     hosts: HostList,
 }

@@ -35,8 +35,10 @@ struct Row<T> {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct PageQuery {
-    /// From this time on, and before `until`, in milliseconds since the Unix epoch.
+    /// From this time on, and before `until`, in milliseconds since the Unix epoch or in ISO 8601.
+    #[schemars(extend("type" = ["integer", "string"]))]
     pub since: Option<Millis>,
+    #[schemars(extend("type" = ["integer", "string"]))]
     pub until: Option<Millis>,
     pub agent_id: Option<Name>,
     pub limit: Option<Whole<1, 1_000>>,

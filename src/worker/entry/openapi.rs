@@ -102,6 +102,8 @@ impl Describer {
         let query = route.query.map(|source| source(&mut self.input).to_value()).unwrap_or_default();
         for (name, schema) in query["properties"].as_object().into_iter().flatten() {
             let required = query["required"].as_array().is_some_and(|required| required.contains(&json!(name)));
+            // An empty value counts as absent.
+            let schema = if required { schema.clone() } else { json!({ "anyOf": [schema, { "const": "" }] }) };
             parameters.push(json!({ "name": name, "in": "query", "required": required, "schema": schema }));
         }
         if route.is_tagged && route.method != "GET" {
