@@ -3,6 +3,9 @@ import { DatabaseSync } from 'node:sqlite';
 const SQLITE_BUSY = 5;
 const READ = 'SELECT 1 FROM sqlite_schema';
 
+/** One that was collected would let its lock go. @type {DatabaseSync[]} */
+const opened = [];
+
 /** A lock between processes, held until this one ends. It is the operating system's, so no crash leaves it stale. */
 export class Lock {
   #database;
@@ -10,8 +13,7 @@ export class Lock {
   /** @param {string} path */
   constructor(path) {
     this.#database = new DatabaseSync(path);
-    // The listener also keeps the lock from being collected.
-    process.on('exit', () => this.#database.close());
+    opened.push(this.#database);
   }
 
   /** Takes it for this process alone, if it can within the time. @param {number} waitMs */
