@@ -25,7 +25,7 @@ pub struct LeaseOwner {
 /// The name of a secret or a profile. Its case and surrounding spaces do not count.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
-#[schemars(inline, description = "")]
+#[schemars(inline, description = "", !try_from)]
 pub struct Slug(#[schemars(pattern(r"^\s*[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}\s*$"))] String);
 
 impl TryFrom<String> for Slug {
