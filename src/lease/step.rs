@@ -210,6 +210,10 @@ impl Lease {
     fn wake(&mut self, now: Millis) {
         // Calls since the last beat were never stored. Assume the latest that there can have been.
         self.last_used = self.last_used.max(now.min(self.next_beat));
+        // A clean browser's first capture is only a baseline, and the restart may have taken the call that asks for it.
+        if self.phase == Phase::Open {
+            self.saving.ask(now);
+        }
         let lacks_profile = self.profile().is_some() && !self.saving.is_on;
         match (self.phase, self.outlives_its_caller()) {
             (Phase::Open | Phase::Ended { .. }, _) | (Phase::Unstarted | Phase::Starting, true) => {}

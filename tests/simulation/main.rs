@@ -3,7 +3,7 @@
 //! | Command | Runs |
 //! | --- | --- |
 //! | `cargo test --test simulation` | 2,000 schedules |
-//! | `SCHEDULES=1000000 cargo test --release --test simulation -- --nocapture` | a million, on all cores |
+//! | `SCHEDULES=1000000 cargo test --release --test simulation -- --nocapture` | a million, on all cores; `FROM` sets the first seed |
 //! | `SEED=7 cargo test --test simulation -- --nocapture schedules` | one, and prints its trace |
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "all of this is a test")]
@@ -47,11 +47,11 @@ fn schedules_break_no_rule() {
         println!("{}", run.trace());
         return assert_eq!(audit(&run), Ok(()));
     }
-    let schedules = setting("SCHEDULES").unwrap_or(DEFAULT_SCHEDULES);
+    let (first, schedules) = (setting("FROM").unwrap_or(0), setting("SCHEDULES").unwrap_or(DEFAULT_SCHEDULES));
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let (mut coverage, mut broken) = (Coverage::default(), BTreeMap::<_, BTreeMap<_, _>>::new());
     thread::scope(|scope| {
-        let start = |core| scope.spawn(move || explore((core as u64..schedules).step_by(cores)));
+        let start = |core| scope.spawn(move || explore((first + core as u64..first + schedules).step_by(cores)));
         for explorer in (0..cores).map(start).collect::<Vec<_>>() {
             let (reached, violations) = explorer.join().unwrap();
             coverage.absorb(reached);
