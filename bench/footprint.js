@@ -59,15 +59,15 @@ async function memory() {
   const inspectorPort = await freePort();
   await using stack = await startStack({
     env: { OYSTER_MAX_CONCURRENT: LEASES, OYSTER_NAVIGATION_TIMEOUT_MS: 120_000 },
-    worker: { modules: modules.map((module) => (module.path === WORKER_SCRIPT ? { ...module, contents } : module)) },
+    worker: { unsafeInspectorProxy: true, modules: modules.map((module) => (module.path === WORKER_SCRIPT ? { ...module, contents } : module)) },
     shared: { inspectorPort },
   });
   const inspector = await connectCdp(`ws://127.0.0.1:${inspectorPort}/${WORKER_NAME}`);
   let peak = [0];
   async function sample() {
-    const { totalSize, embedderHeapUsedSize, backingStorageSize } = await inspector.send('Runtime.getHeapUsage');
+    const { usedSize, embedderHeapUsedSize, backingStorageSize } = await inspector.send('Runtime.getHeapUsage');
     const wasmBytes = resultOf(await stack.request(undefined, 'GET', '/wasm-bytes'));
-    const now = [totalSize + embedderHeapUsedSize, backingStorageSize, wasmBytes].map((bytes) => bytes / MB);
+    const now = [usedSize + embedderHeapUsedSize, backingStorageSize, wasmBytes].map((bytes) => bytes / MB);
     if (sum(now) > sum(peak)) peak = now;
   }
 
