@@ -34,6 +34,7 @@ async function start() {
     cf: false,
     telemetry: { enabled: false },
   });
+  /** @type {number[][]} */
   const starts = [];
   while (starts.length < STARTS) {
     const miniflare = new Miniflare(options);
@@ -43,7 +44,11 @@ async function start() {
     const bytes = readFileSync(WORKER_WASM);
     // V8 would know a module that it has seen, so each gets a custom section of its own.
     const unseen = Buffer.concat([bytes, Buffer.from([0, 2, 0, starts.length])]);
-    starts.push([await timed(async () => new WebAssembly.Module(unseen)), times.moduleMs, times.answerMs]);
+    starts.push([
+      await timed(() => Reflect.get(globalThis, 'WebAssembly').compile(unseen)),
+      times.moduleMs,
+      times.answerMs,
+    ]);
   }
   const times = [0, 1, 2].map((part) => median(starts.map((each) => each[part])));
   printTable([
@@ -59,7 +64,10 @@ async function memory() {
   const inspectorPort = await freePort();
   await using stack = await startStack({
     env: { OYSTER_MAX_CONCURRENT: LEASES, OYSTER_NAVIGATION_TIMEOUT_MS: 120_000 },
-    worker: { unsafeInspectorProxy: true, modules: modules.map((module) => (module.path === WORKER_SCRIPT ? { ...module, contents } : module)) },
+    worker: {
+      unsafeInspectorProxy: true,
+      modules: modules.map((module) => (module.path === WORKER_SCRIPT ? { ...module, contents } : module)),
+    },
     shared: { inspectorPort },
   });
   const inspector = await connectCdp(`ws://127.0.0.1:${inspectorPort}/${WORKER_NAME}`);

@@ -53,6 +53,7 @@ await main(async () => {
   ];
   for (const read of readers) await read(stack.site.page('A warm-up'));
 
+  /** @type {{name: string, figures: number[]}[]} */
   const rows = [];
   for (const [index, { name, html }] of pages.entries()) {
     const url = stack.site.page(sealed(html));

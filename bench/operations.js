@@ -17,9 +17,13 @@ const DOORS = ['HTTP', 'MCP', 'binding', 'library'];
 /** What a call may add, and the one job in which a call is all that is added. */
 const MAX_ADDED_MS = { median: 2, p99: 10 };
 const BARE_CALL = 'click a point';
+/** It is given this many times as long, so that its 99th percentile means something. */
+const BARE_CALL_SHARE = 8;
 const MAX_RATIO = 1.3;
 const ROUNDS = { least: 3, most: 500 };
 const COOKIES = 100;
+/** So that the first jobs do not pay for compiling the Worker's code. */
+const WARM_UP_CALLS = 300;
 
 /**
  * As many rounds as fit in the time, going by a first one.
@@ -110,6 +114,7 @@ await main(async () => {
       leaseId: (await door.call({ kind: 'open', url: signIn, profile: profile.name })).leaseId,
     });
     const { leaseId } = await door.call({ kind: 'open', url: jobs[0].url, dialogs: 'ask' });
+    for (let calls = 0; calls < WARM_UP_CALLS; calls++) await door.call({ kind: 'press', leaseId, key: 'Shift' });
     leases.push({ ...door, leaseId, act: (/** @type {object} */ fields) => door.call({ leaseId, ...fields }) });
   }
 
@@ -123,7 +128,8 @@ await main(async () => {
       ...Object.fromEntries(leases.map((lease, index) => [DOORS[index], () => job.ours(lease)])),
       [PEER]: async () => peer && job.peer?.(peer.call),
     };
-    rows.push({ name: job.name, times: await race(ways, Number(values.seconds), job.maxRounds ?? ROUNDS.most) });
+    const seconds = Number(values.seconds) * (job.name === BARE_CALL ? BARE_CALL_SHARE : 1);
+    rows.push({ name: job.name, times: await race(ways, seconds, job.maxRounds ?? ROUNDS.most) });
   }
   report(rows);
 });

@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::cdp::{Error, Session};
+use crate::cdp::{Error, Reply, Session};
 use crate::operation::Failure;
 
 const PIECE_BYTES: usize = 512 << 10;
@@ -24,12 +24,16 @@ pub fn pieces(session: Session, handle: String) -> LocalBoxStream<'static, Resul
     }
     let open =
         scopeguard::guard((session, handle), |(session, handle)| session.tell("IO.close", json!({"handle": handle})));
-    let pieces = stream::try_unfold(Some(open), async |open| {
-        let Some(open) = open else { return Ok::<_, Error>(None) };
-        let (session, handle) = &*open;
-        let piece: Piece = session.send("IO.read", json!({"handle": handle, "size": PIECE_BYTES})).await?;
+    fn read((session, handle): &(Session, String)) -> Reply<Piece> {
+        session.send("IO.read", json!({"handle": handle, "size": PIECE_BYTES}))
+    }
+    let pieces = stream::try_unfold(Some((read(&open), open)), async |reading| {
+        let Some((piece, open)) = reading else { return Ok::<_, Error>(None) };
+        let piece = piece.await?;
+        // The browser works on the next piece while this one is decoded and stored.
+        let next = (!piece.eof).then(|| (read(&open), open));
         let bytes = if piece.base64_encoded { decode(&piece.data)? } else { piece.data.into_bytes() };
-        Ok(Some((bytes, (!piece.eof).then_some(open))))
+        Ok(Some((bytes, next)))
     });
     pieces.try_filter(|bytes| std::future::ready(!bytes.is_empty())).err_into().boxed_local()
 }

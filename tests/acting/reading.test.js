@@ -182,6 +182,11 @@ test('`find`, a target and `interactive` narrow a snapshot', async () => {
   );
 });
 
+test('`read` keeps only the text of a link to a place on the page, and all of a link to a route', async () => {
+  const page = await visit('<p>Tides<a href="#note">1</a> <a href="#/cart">Cart</a></p><p id="note">Roughly</p>');
+  assert.match((await page.lease.call({ kind: 'read' })).text, /^Tides1 \[Cart\]\(http:[^)]*#\/cart\)/);
+});
+
 test('`read` gives markdown with whole URLs, and `inspect` one element', async () => {
   const page = await visit(`<h1>Fares</h1><p>See <a id="a" href="/all" data-x="1">all</a></p>
     ${framed('<body style="margin: 0"><input style="margin: 5px" value="v">', 'style="position: fixed; left: 100px; top: 200px; border: 0"')}`);

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use futures::TryStreamExt;
+use futures::future::OptionFuture;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -32,14 +33,18 @@ pub async fn upload(cx: &Cx<'_>, target: Target<'_>, files: Vec<File>) -> Result
     let names: Vec<_> = files.iter().map(|file| json!({ "name": file.name, "type": file.content_type })).collect();
     let about = |trouble: Trouble| trouble.about(target);
     document.ask::<()>("stageFiles", json!([names])).await.map_err(about)?;
+    // The page takes in one chunk while the next is read and sent.
+    let mut staging = None;
     for (index, file) in files.into_iter().enumerate() {
         let mut stream = file.body.into_stream();
         while let Some(bytes) = stream.try_next().await? {
             for chunk in bytes.chunks(CHUNK_BYTES) {
-                document.ask::<()>("stageBytes", json!([index, STANDARD.encode(chunk)])).await.map_err(about)?;
+                let sent = document.ask::<()>("stageBytes", json!([index, STANDARD.encode(chunk)]));
+                OptionFuture::from(staging.replace(sent)).await.transpose().map_err(about)?;
             }
         }
     }
+    OptionFuture::from(staging).await.transpose().map_err(about)?;
     document.expect_input(cx).await?;
     cx.acted();
     match document.ask_with("deliverFiles", vec![receiver]).await.map_err(about)? {

@@ -17,10 +17,7 @@ export function stageFiles(files) {
 
 /** @type {(index: number, base64: string) => void} */
 export function stageBytes(index, base64) {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  staged[index]?.parts.push(new Blob([bytes]));
+  staged[index]?.parts.push(new Blob([Uint8Array.fromBase64(base64)]));
 }
 
 /**

@@ -22,6 +22,15 @@ const PIECE_CHARS = 20;
 const urlAttribute = (name, url) =>
   /^(https?|mailto|tel):/.test(url) && url.length <= MAX_LINK_CHARS ? [[name, url]] : [];
 
+/**
+ * A link to a place on the same page, such as a footnote. Markdown has no such places, so only its text is kept.
+ * @param {Element} element
+ */
+function leadsNowhere(element) {
+  const target = element instanceof HTMLAnchorElement && element.getAttribute('href');
+  return target && target.startsWith('#') && document.getElementById(target.slice(1)) !== null;
+}
+
 /** @param {Element} element */
 function keptAttributes(element) {
   if (element instanceof HTMLAnchorElement) return urlAttribute('href', element.href);
@@ -69,7 +78,8 @@ export function visibleHtml(root, room) {
       if (shown && boxOf(element).height > 1)
         pieces.push({ frame: { role: 'iframe', name: '', n: numberOf(element) } });
     } else {
-      const kept = MEANINGFUL_TAGS.has(tag) && veil === 0 ? tag : !/^(inline|contents)/.test(display) && 'div';
+      const isMeaningful = MEANINGFUL_TAGS.has(tag) && veil === 0 && !leadsNowhere(element);
+      const kept = isMeaningful ? tag : !/^(inline|contents)/.test(display) && 'div';
       const gap = display.startsWith('inline-') ? ' ' : '';
       write(gap);
       if (kept) writeTag(kept, keptAttributes(element));
