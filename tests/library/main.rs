@@ -6,7 +6,7 @@ mod bills;
 mod books;
 mod format;
 mod in_process;
-mod logins;
+mod reopen;
 mod service;
 mod undoing;
 #[expect(dead_code, unused_imports, reason = "only the simulation uses all of it")]

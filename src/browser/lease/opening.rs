@@ -126,6 +126,7 @@ impl Runner {
         if let Err(failure) = sessions.check(&rules) {
             return Event::NotCreated { failure, may_exist: false };
         }
+        self.connections.set(0);
         let creating = sessions.create(&rules, KEEP_ALIVE_MS);
         match self.context.runtime().within(CREATE_MS, creating).await.unwrap_or(Err(ProviderError::Unreachable)) {
             Ok(session_id) => Event::Created { session_id },

@@ -59,7 +59,6 @@ impl Runner {
         let terms = self.context.lease_terms(&charter.job, charter.terms.queue_until - charter.terms.asked_at);
         self.records.write(vec![put(MEMORY_KEY, &keeper::memory(&self.records).for_new_browser())]);
         self.outcome.take();
-        self.connections.set(0);
         self.step(Event::Begin { execution_id: self.context.new_id(), terms });
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Logins reach their profile.
+//! A member swaps a lease's browser for a clean one.
 
 use oyster_browser::operation::MemberAction;
 use serde_json::json;
@@ -26,4 +26,14 @@ fn a_login_is_saved_after_a_reopen_that_a_restart_cut_short() {
     act(MemberAction::Type { text: "secret".parse().unwrap() });
     act(MemberAction::Resume { note: None, refused: None });
     assert_eq!(service.run(door.profiles(&owner.team_id)).unwrap()[0].cookies, 1);
+}
+
+#[test]
+fn one_reopen_after_another_is_not_held_back() {
+    let service = Service::new(with_hub());
+    let (Service { door, owner, world, .. }, member, lease_id) = (&service, name("mia"), service.open());
+    service.run(door.take_over(&owner.team_id, &member, &lease_id, Default::default())).unwrap();
+    let began = world.now();
+    (0..8).for_each(|_| drop(service.run(door.reopen(&owner.team_id, &member, &lease_id)).unwrap()));
+    assert_eq!(world.now(), began);
 }
