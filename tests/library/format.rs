@@ -1,6 +1,6 @@
 //! Pins the stored format. `format-1.txt` is a whole deployment's storage, a row to a line.
 //!
-//! While format 1 is unreleased, `REWRITE_FORMAT=1 cargo test --test library format` writes it anew. After that it never
+//! While format 1 is unreleased, `REWRITE_FORMAT=1 cargo test --test library today` writes it anew. After that it never
 //! changes: a change to what is stored needs a migration, and a file of its own.
 
 use std::fmt::Write;
