@@ -31,6 +31,14 @@ pub async fn perform(call: &Call<'_>, part: Part<'_>) -> Result<Done, Failure> {
                 None => Outcome::Downloads(pages.downloads.list(call.caller, &pages.keeper.mask())),
             }
         }
+        // The lease has waited for the handback, and whatever the person left open or closed must not withhold the news.
+        Action::Wait(conditions) if !conditions.is_about_the_page() => {
+            call.begin()?;
+            if let Some(tab) = call.current_tab(call.tab_id(part.step)).await? {
+                call.enter(&tab).await?;
+            }
+            Outcome::Done
+        }
         _ => {
             let tab = call.tab(part.step).await?;
             call.enter(&tab).await?;
@@ -46,8 +54,6 @@ pub async fn perform(call: &Call<'_>, part: Part<'_>) -> Result<Done, Failure> {
 async fn on_page(call: &Call<'_>, cx: &Cx<'_>, part: Part<'_>) -> Result<Done, Failure> {
     match &part.step.action {
         Action::Navigate(navigate) => go(call, cx, navigate).await?,
-        // The lease has waited for the handback, and whatever the person left open is no reason to withhold the news.
-        Action::Wait(conditions) if !conditions.is_about_the_page() => return Ok(Done::Outcome(Outcome::Done)),
         Action::Wait(conditions) => {
             let waiting = async {
                 dialog::wake(cx).await;

@@ -85,10 +85,8 @@ pub async fn compose(call: &Call<'_>, part: Part<'_>, outcome: Outcome) -> Repor
 
 /// What has changed in the tab that the caller's next step will meet, if it can be read.
 async fn look(call: &Call<'_>, part: Part<'_>) -> Option<String> {
-    let tab = match call.tab_id(call.whole).filter(|_| !matches!(call.whole.action, Action::Tabs(_))) {
-        Some(tab_id) => tabs::named(call.pages, call.caller, tab_id).await.ok()?,
-        None => call.pages.selected_by(call.caller)?,
-    };
+    let tab_id = call.tab_id(call.whole).filter(|_| !matches!(call.whole.action, Action::Tabs(_)));
+    let tab = call.current_tab(tab_id).await.ok()??;
     let is_worked_on = call.marks.borrow().last().is_some_and(|mark| mark.tab.id == tab.id);
     if is_worked_on && (call.is_silent.get() || tab.is_navigating()) {
         return None;

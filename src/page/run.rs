@@ -139,6 +139,14 @@ impl Call<'_> {
         }
     }
 
+    /// The same, for one who can do without.
+    pub async fn current_tab(&self, tab_id: Option<&str>) -> Result<Option<Rc<Tab>>, Failure> {
+        match tab_id {
+            Some(tab_id) => tabs::named(self.pages, self.caller, tab_id).await.map(Some),
+            None => Ok(self.pages.selected_by(self.caller)),
+        }
+    }
+
     pub fn tab_id<'a>(&'a self, step: &'a Step) -> Option<&'a str> {
         step.options.tab_id.as_deref().or(self.whole.options.tab_id.as_deref())
     }

@@ -44,7 +44,14 @@ async function attached(access, fields) {
   const desktop = await startDesktop();
   const own = await desktop.newTab(signIn);
   await own.go(account);
-  Object.assign(tunnel, { upstream: desktop.endpoint, isCut: false, requests: [], commands: [] });
+  Object.assign(tunnel, {
+    upstream: desktop.endpoint,
+    path: '/devtools/browser/first',
+    isCut: false,
+    isLost: false,
+    requests: [],
+    commands: [],
+  });
   const team = registry();
   resultOf(await team.put(fields, access));
   return { ...desktop, ...team, own };
@@ -279,6 +286,31 @@ test('a different browser at the same address is reported, and never adopted', a
     return /different browser/.test(message);
   });
   assert.deepEqual(await other.urls(), ['about:blank']);
+});
+
+test('a 404 is a network failure, unless the address now shows another browser', async () => {
+  await using desk = await attached('own');
+  const lease = await desk.open(account);
+  const dropInto = (state) => (tunnel.cut(), Object.assign(tunnel, { isCut: false, requests: [], ...state }));
+  dropInto({ isLost: true });
+  await until(() => tunnel.requests.length > 1);
+  assertHas(await statusOf(lease), { state: 'reconnecting' });
+  tunnel.isLost = false;
+  assert.match(await treeOf(lease), SIGNED_IN);
+  dropInto({ path: '/devtools/browser/second' });
+  await until(async () => (await statusOf(lease)).endReason === 'browser_replaced');
+});
+
+test("releasing just after a restart still closes the lease's tabs, and ends a reservation at its next use", async () => {
+  await using desk = await attached('own');
+  const before = await desk.urls();
+  const reserved = await desk.open(account, { prepare: 'first_use' });
+  await desk.open(site.page('Ours'));
+  await stack.restartWorker();
+  resultOf(await desk.request('DELETE'));
+  await until(async () => !assert.deepEqual(await desk.urls(), before));
+  assert.equal((await reserved.fails({ kind: 'read' }))._tag, 'CloudBrowserLeaseNotFound');
+  assertHas(await statusOf(reserved), { state: 'ended', endReason: 'released' });
 });
 
 test('an address that is not a permitted browser socket is refused with the reason', async () => {

@@ -9,9 +9,12 @@ import { connectCdp, startChromium, tempDir, until } from '../support/index.js';
 export async function startTunnel() {
   const sockets = new Set();
   const upgrades = new WebSocketServer({ noServer: true });
-  const server = createServer().on('upgrade', async (request, socket, head) => {
+  const version = (_, response) => response.end(JSON.stringify({ webSocketDebuggerUrl: `ws://${host}${tunnel.path}` }));
+  const server = createServer(version).on('upgrade', async (request, socket, head) => {
     tunnel.requests.push(request);
     if (request.url === '/moved') return socket.end('HTTP/1.1 302 Found\r\nlocation: /\r\ncontent-length: 0\r\n\r\n');
+    if (request.url !== tunnel.path || tunnel.isLost)
+      return socket.end('HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n');
     if (tunnel.isCut) return socket.destroy();
     const far = new WebSocket(tunnel.upstream).on('error', () => socket.destroy());
     if (!(await once(far, 'open').catch(() => false))) return;
@@ -34,7 +37,11 @@ export async function startTunnel() {
   const host = `${LOOPBACK}:${await listen(server, 0)}`;
   const tunnel = {
     host,
-    url: `ws://${host}/browser`,
+    url: `ws://${host}/devtools/browser/first`,
+    /** Where it serves the browser, as its /json/version says. */
+    path: '/devtools/browser/first',
+    /** It answers 404 there too, as a tunnel that is restarting may. */
+    isLost: false,
     upstream: '',
     isCut: false,
     requests: [],

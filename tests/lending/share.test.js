@@ -286,6 +286,26 @@ test("a person whom a borrower asks for starts in its tab, and leaves the owner'
   assert.deepEqual([await idsOf(ana), await idsOf(lease)], ['t2 t3*', 't1* t2 t3']);
 });
 
+test("a person's note goes to whoever asked and to those who see all, and not to other borrowers", async () => {
+  await using lease = await open('Private');
+  const [ana, bo] = [await lease.lend('ana'), await lease.lend('bo')];
+  await Promise.all([go(ana, 'Hers'), go(bo, 'His')]);
+  const { teamId } = lease.owner;
+  resultOf(await stack.agent({ teamId, agentId: 'ana' }).request('POST', `/v1/leases/${lease.leaseId}/handoff`, {}));
+  const handback = { kind: 'resume', note: 'Signed in' };
+  resultOf(await stack.member(teamId).request('POST', `/v1/leases/${lease.leaseId}/member`, handback));
+  const noteFor = async (caller) =>
+    eventOf(await caller.call({ kind: 'wait', handback: true }), 'handback').note ?? null;
+  assert.deepEqual(await Promise.all([ana, lease, bo].map(noteFor)), ['Signed in', 'Signed in', null]);
+});
+
+test('a borrower with no tab can wait for a handback', async () => {
+  await using lease = await open('Private');
+  const ana = await lease.lend('ana');
+  await ana.call({ kind: 'wait', handback: true });
+  assert.deepEqual(await tabsOf(ana), []);
+});
+
 test('whose tabs and downloads are whose outlasts a restart', async () => {
   await using lease = await open('Private');
   const [ana, bo] = [await lease.lend('ana'), await lease.lend('bo')];
