@@ -18,5 +18,5 @@ await main(async () => {
     throw new Problem(`node_modules is a link, so it is left alone. Where it points, install: ${missing.join(' ')}`);
   }
   announce('Installing npm packages');
-  await run(['npm', 'ci', '--include=dev', '--ignore-scripts=false', '--no-audit', '--no-fund']);
+  await run(['npm', 'ci', '--include=dev', '--global=false', '--ignore-scripts=false', '--no-audit', '--no-fund']);
 });

@@ -59,6 +59,8 @@ def before_call(_context: schemathesis.HookContext, case: schemathesis.Case, _op
     # What is wrong in a request must stay as it is.
     if not case.meta or not case.meta.generation.mode.is_positive:
         return
+    # Otherwise the changes below would have it judged again, with its path already escaped.
+    case.freeze_metadata()
     real = {
         "teamId": lambda: WORLD["teamId"],
         "leaseId": lambda: ready_lease("human" if case.path.endswith(("member", "takeover", "reopen")) else "agent"),
@@ -68,6 +70,10 @@ def before_call(_context: schemathesis.HookContext, case: schemathesis.Case, _op
         "idempotencyKey": lambda: uuid.uuid4().hex,
     }
     aim(case.path_parameters, real)
+    if case.path.endswith("/prepare"):
+        case.path_parameters["name"] = "desk"
+        attachment = {"url": WORLD["debugger"], "agents": [{"agentId": "agent"}]}
+        send("admin", "PUT", f"/v1/teams/{WORLD['teamId']}/attachments/desk", attachment)
     aim(case.body, real)
 
 
