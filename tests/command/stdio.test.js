@@ -100,7 +100,8 @@ test('its output is only replies, whatever it is sent', async (t) => {
     stdin.write(`${line}\n`);
     assert.partialDeepStrictEqual(JSON.parse((await replies.next()).value), expected, line.slice(0, 100));
   }
-  stdin.end();
+  stdin.end(rpc({ id: 3, method: 'ping' }));
+  assert.equal(JSON.parse((await replies.next()).value).id, 3);
   assert.equal((await ended).code, 0);
   await untilStopped(settings);
 });

@@ -42,11 +42,19 @@ export async function serveStdio(named, claims) {
   }
 
   const lines = createInterface({ input: process.stdin });
-  for (const signal of STOP_SIGNALS) process.on(signal, () => lines.close());
-  process.stdout.on('error', () => lines.close());
-  for await (const line of lines) if (line.trim()) void receive(line.trim());
+  function stop() {
+    lines.close();
+    underWay.forEach((call) => call.abort());
+  }
+  for (const signal of STOP_SIGNALS) process.on(signal, stop);
+  process.stdout.on('error', stop);
 
-  underWay.forEach((call) => call.abort());
+  // The end of the input is no reason to leave a request unanswered, as one from a shell's pipe would be.
+  /** @type {Promise<unknown>} */
+  let answered = Promise.resolve();
+  for await (const line of lines)
+    if (line.trim()) answered = Promise.all([answered, receive(line.trim())]).then(() => {});
+  await answered;
   if (!claims.sessionId) await Promise.race([service.closeLeases(), sleep(CLOSING_MS)]);
   process.exit(0);
 }
