@@ -5,11 +5,11 @@ import { ROOT } from './paths.js';
 import { main } from './problem.js';
 
 const { INIT_CWD = '', npm_command = '' } = process.env;
-const isOwnInstall = `${INIT_CWD}/`.startsWith(`${ROOT}/`) && ['install', 'ci', 'update'].includes(npm_command);
+const isForOthers = ['pack', 'publish'].includes(npm_command) || !`${INIT_CWD}/`.startsWith(`${ROOT}/`);
 
 await main(async () => {
-  // Only `prepare` runs both for `npm pack` and for an install from git. It also runs for the checkout's own install.
-  if (process.argv[2] === 'prepare' && !isOwnInstall) await run(['npm', 'run', 'build'], { stdio: ['ignore', 2, 2] });
+  // No other hook runs for an install from git. But `npm ci` and `npx` in a checkout run this one too.
+  if (process.argv[2] === 'prepare' && isForOthers) await run(['npm', 'run', 'build'], { stdio: ['ignore', 2, 2] });
   // An MCP client may not wait for a download.
   if (process.argv[2] === 'postinstall') await ensureNode().catch((error) => console.error(error.message));
 });

@@ -29,11 +29,12 @@ export function requireBox({ OYSTER_BOX_PATH }) {
     if (isProgram(chosen)) return chosen;
     throw new Problem(`OYSTER_BOX_PATH is ${OYSTER_BOX_PATH}, which is not a program. Correct it, or unset it.`);
   }
+  if (!isProgram(BOX_PROGRAM)) throw new Problem(`The box has not been built. In ${ROOT}, run: npm run build`);
   const builtFor = existsSync(BOX_PLATFORM) ? readFileSync(BOX_PLATFORM, 'utf8') : PLATFORM;
-  if (builtFor === PLATFORM && isProgram(BOX_PROGRAM)) return BOX_PROGRAM;
-  const fault = builtFor === PLATFORM ? 'is missing' : `was built for ${builtFor}, and this is ${PLATFORM}`;
+  if (builtFor === PLATFORM) return BOX_PROGRAM;
   throw new Problem(
-    `The box ${fault}. It keeps pages off your network, so no browser runs without it. ${HOW_TO_BUILD}`,
+    `The box was built for ${builtFor}, and this is ${PLATFORM}. ` +
+      `It keeps pages off your network, so no browser runs without it. ${HOW_TO_BUILD}`,
   );
 }
 

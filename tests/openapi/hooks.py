@@ -5,6 +5,7 @@ import json
 import os
 import uuid
 from typing import Any
+from urllib.parse import unquote
 
 import requests
 import schemathesis
@@ -59,17 +60,20 @@ def before_call(_context: schemathesis.HookContext, case: schemathesis.Case, _op
     # What is wrong in a request must stay as it is.
     if not case.meta or not case.meta.generation.mode.is_positive:
         return
-    # Otherwise the changes below would have it judged again, with its path already escaped.
-    case.freeze_metadata()
     real = {
         "teamId": lambda: WORLD["teamId"],
         "leaseId": lambda: ready_lease("human" if case.path.endswith(("member", "takeover", "reopen")) else "agent"),
         "url": lambda: WORLD["debugger" if "attachments" in case.path else "page"],
         "selector": lambda: "#target",
+        "agentId": lambda: "borrower",
+        "sessionId": lambda: "session",
         "tabId": lambda: None,
         "idempotencyKey": lambda: uuid.uuid4().hex,
     }
     aim(case.path_parameters, real)
+    # A path that has changed is judged again, and its escapes would then not fit the pattern of a name.
+    if "name" in (case.path_parameters or {}):
+        case.path_parameters["name"] = unquote(case.path_parameters["name"]).strip()
     if case.path.endswith("/prepare"):
         case.path_parameters["name"] = "desk"
         attachment = {"url": WORLD["debugger"], "agents": [{"agentId": "agent"}]}
