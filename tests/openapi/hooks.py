@@ -9,9 +9,11 @@ from urllib.parse import unquote
 
 import requests
 import schemathesis
+from schemathesis.core.failures import AcceptedNegativeData
 
 WORLD = json.loads(os.environ["WORLD"])
 LONGEST_WAIT_MS = 1000
+LONGEST_ID = 256
 
 succeeded: set[str] = set()
 atexit.register(lambda: print(f"{len(succeeded)} routes and kinds gave a success:", ", ".join(sorted(succeeded))))
@@ -85,3 +87,13 @@ def before_call(_context: schemathesis.HookContext, case: schemathesis.Case, _op
 def after_call(_context: schemathesis.HookContext, case: schemathesis.Case, response: schemathesis.Response) -> None:
     if response.status_code < 300:
         succeeded.add(case.body["kind"] if case.path == "/v1/call" else case.operation.label)
+
+
+@schemathesis.hook
+def filter_failure(
+    _context: schemathesis.HookContext, failure: Any, case: schemathesis.Case, _response: schemathesis.Response
+) -> bool:
+    """Schemathesis may count a path's escapes in its length, and so take an id that fits for one that is too long."""
+    ids = [str(value) for value in (case.path_parameters or {}).values()]
+    is_miscounted = any(len(unquote(text)) <= LONGEST_ID < len(text) for text in ids)
+    return not (is_miscounted and isinstance(failure, AcceptedNegativeData))
