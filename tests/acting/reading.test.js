@@ -228,3 +228,10 @@ test('a frame that hangs does not hide the rest of the page', async () => {
   await page.act('click', 'button "Hang"', { observe: false });
   assert.match(await page.look(), /button "Hang".* iframe not answering/);
 });
+
+test('a raised number or a link to a footnote does not join the number before it', async () => {
+  const page = await visit(`<p>10<sup>3</sup> on the 1<sup>st</sup>, $12<sup><a href="#f">3</a></sup></p>
+    <p><a href="#f">One</a><a href="#f">Two</a></p><p id="f">Note</p>`);
+  assert.match(page.tree, /10\^3 on the 1st/);
+  assert.match((await page.lease.call({ kind: 'read' })).text, /10\^3 on the 1st, \$12\^3\s+One +Two/);
+});

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { inflateSync } from 'node:zlib';
 import { refOf, refsIn, startPages } from '../acting/pages.js';
 import { resultOf, until } from '../support/index.js';
@@ -240,6 +241,25 @@ test('pictures and PDFs are the same whatever the secret, and leave the page as 
   assert.equal((await lease.call({ kind: 'inspect', selector: 'body > input + p' })).attributes.style, 'color: red;');
   await page.act('click', 'button');
   assert.match((await lease.fails({ kind: 'pdf' })).message, /title/);
+});
+
+test('a picture waits for a cross-site frame that is slow to draw, and leaves out one that does not', async () => {
+  await using lease = await withSecrets();
+  const words = '<span>word </span>'.repeat(4_000);
+  const slow = framed(`<h1 style="height: 40px; overflow: hidden">${VALUE}</h1>${words}`);
+  const page = await visit(`<input style="outline: 0; caret-color: transparent">${slow}`, lease);
+  await page.act('fill', 'textbox', { secret: 'key' });
+  const pictures = new Set();
+  for (let taken = 0; taken < 20; taken++) {
+    pictures.add((await lease.call({ kind: 'screenshot' })).toString('base64'));
+    // Lets the frame draw itself uncovered again.
+    await sleep(100);
+  }
+  assert.equal(pictures.size, 1);
+
+  const far = (text) => `<p>Top</p><div style="margin-top: 5000px">${framed(`<h1>${text}</h1>`)}</div>`;
+  const whole = async (html) => (await visit(html, lease), lease.call({ kind: 'screenshot', fullPage: true }));
+  assert.ok((await whole(far(VALUE))).equals(await whole(far(VALUE.toUpperCase()))));
 });
 
 test('what a member types into a password field is masked, even if the page clears it at once', async () => {

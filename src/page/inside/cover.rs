@@ -1,6 +1,6 @@
 //! Covering secrets while a picture or a PDF is made. Texts come here to be searched: no secret is sent to a page.
 
-use futures::future::join_all;
+use futures::future::{join_all, try_join_all};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -14,6 +14,7 @@ use crate::vault::Mask;
 
 const MAX_TRIES: usize = 3;
 const FRAME_MS: Millis = 5_000;
+const DRAW_MS: Millis = 1_500;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Medium {
@@ -69,15 +70,35 @@ async fn cover_all(cx: &Cx<'_>, medium: Medium, documents: &mut Vec<Document>) -
         }
     }
     let mask = cx.pages.keeper.mask();
-    let mut is_new = false;
+    let mut changed = Vec::new();
     // One at a time, since each may send megabytes.
     for document in documents.iter() {
         match cx.runtime.within(FRAME_MS, cover(document, &mask, medium)).await.ok_or_else(silent)? {
             Err(trouble) if trouble.is_stale() => {}
-            outcome => is_new |= outcome?,
+            outcome => changed.extend(outcome?.then_some(document)),
         }
     }
-    Ok(is_new)
+    if medium == Medium::Screen {
+        show_covers(cx, &changed, documents).await?;
+    }
+    Ok(!changed.is_empty())
+}
+
+/// Only the tab's own process draws anew for a picture. If another does not, as when it is out of view, no frame is shown.
+async fn show_covers(cx: &Cx<'_>, changed: &[&Document], documents: &[Document]) -> Result<(), Failure> {
+    let is_remote = |document: &&Document| document.world.session != cx.tab.session;
+    let drawing = changed.iter().copied().filter(is_remote).map(|document| document.ask::<()>("drawCovers", json!([])));
+    if cx.runtime.within(DRAW_MS, try_join_all(drawing)).await.is_some_and(|drawn| drawn.is_ok()) {
+        return Ok(());
+    }
+    let hiding = documents.iter().filter(|document| !is_remote(document));
+    let hidden = join_all(hiding.map(|document| document.ask::<()>("coverFrames", json!([]))));
+    let hidden = cx.runtime.within(FRAME_MS, hidden).await.ok_or_else(silent)?;
+    hidden
+        .into_iter()
+        .filter_map(Result::err)
+        .find(|trouble| !trouble.is_stale())
+        .map_or(Ok(()), |trouble| Err(trouble.into()))
 }
 
 async fn cover(document: &Document, mask: &Mask, medium: Medium) -> Result<bool, Trouble> {

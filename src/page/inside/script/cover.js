@@ -6,6 +6,9 @@ import { isMasked, isTextual } from './roles.js';
 
 const MAX_SEARCHED_BYTES = 5_000_000;
 const BYTES_PER_TEXT = 30;
+/** Painted, rasterised and drawn. */
+const FRAMES_IN_FLIGHT = 3;
+const STIR_MS = 5_000;
 const DRAWN_ATTRIBUTES = ['alt', 'placeholder', 'label'];
 const EMBEDDED_ATTRIBUTES = ['href', 'title', 'aria-label', 'alt'];
 const DOTS = { '-webkit-text-security': 'disc', color: 'transparent', '-webkit-text-fill-color': 'transparent' };
@@ -13,6 +16,7 @@ const COVERS = {
   text: { ...DOTS, 'background-color': '#000', transition: 'none' },
   // A placeholder or a picture's description takes no dots.
   whole: { visibility: 'hidden', transition: 'none' },
+  frame: { opacity: '0', transition: 'none' },
 };
 
 /** @typedef {{element: Element, cover: keyof typeof COVERS}} Holder */
@@ -86,12 +90,30 @@ function coverOne({ element, cover: kind }) {
   return true;
 }
 
+/**
+ * A frame in a process of its own draws in its own time, and a picture takes what it last drew. Each frame that changes
+ * something must wait for an earlier one to be handed over, so after a few of them the covers have been.
+ */
+export async function drawCovers() {
+  const unseen = { outline: ['1px solid #0000', '1px solid #fff0'], outlineOffset: ['-1px', '-99px'] };
+  const stir = document.documentElement.animate(unseen, STIR_MS);
+  for (let drawn = 0; drawn < FRAMES_IN_FLIGHT + 1; drawn++) await new Promise(requestAnimationFrame);
+  stir.cancel();
+}
+
+/** For when one of them may still show what it drew before it was covered. */
+export function coverFrames() {
+  for (const element of queryAll(document, 'iframe, frame, object, embed')) coverOne({ element, cover: 'frame' });
+}
+
 export function uncover() {
   for (const [element, { before, covered }] of coverings) {
     const styled = plain(/** @type {HTMLElement} */ (element));
     // If the page has changed the style meanwhile, its changes stay.
     if (styled.style.cssText === covered) styled.style.cssText = before;
-    else for (const name of Object.keys({ ...COVERS.text, ...COVERS.whole })) styled.style.removeProperty(name);
+    else
+      for (const name of Object.keys({ ...COVERS.text, ...COVERS.whole, ...COVERS.frame }))
+        styled.style.removeProperty(name);
     if (styled.getAttribute('style') === '') styled.removeAttribute('style');
   }
   coverings.clear();

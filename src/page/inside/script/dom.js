@@ -171,3 +171,10 @@ export const isFrame = (element) =>
   element instanceof HTMLObjectElement
     ? element.contentWindow !== null
     : /^(iframe|frame|embed)$/.test(plain(element).localName);
+
+/**
+ * A raised digit would otherwise join the number before it: 10³ is not 103.
+ * @param {Element} element
+ */
+export const isRaisedNumber = (element) =>
+  plain(element).localName === 'sup' && /^\s*[-−]?\d/.test(plain(element).textContent);

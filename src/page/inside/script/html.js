@@ -1,6 +1,16 @@
 // The page as HTML: what is visible of it, to be turned into markdown, and one element as it is.
 
-import { attribute, boxOf, childrenOf, focusedElement, isFrame, isSealed, lineage, plain } from './dom.js';
+import {
+  attribute,
+  boxOf,
+  childrenOf,
+  focusedElement,
+  isFrame,
+  isRaisedNumber,
+  isSealed,
+  lineage,
+  plain,
+} from './dom.js';
 import { MAX_DEPTH } from './look.js';
 import { bytesOf, fitting } from './pieces.js';
 import { numberOf } from './refs.js';
@@ -78,10 +88,11 @@ export function visibleHtml(root, room) {
       if (shown && boxOf(element).height > 1)
         pieces.push({ frame: { role: 'iframe', name: '', n: numberOf(element) } });
     } else {
-      const isMeaningful = MEANINGFUL_TAGS.has(tag) && veil === 0 && !leadsNowhere(element);
+      const isUnlinked = leadsNowhere(element);
+      const isMeaningful = MEANINGFUL_TAGS.has(tag) && veil === 0 && !isUnlinked;
       const kept = isMeaningful ? tag : !/^(inline|contents)/.test(display) && 'div';
-      const gap = display.startsWith('inline-') ? ' ' : '';
-      write(gap);
+      const gap = display.startsWith('inline-') || (isUnlinked && !plain(element).closest('sup')) ? ' ' : '';
+      write(shown && isRaisedNumber(element) ? '^' : gap);
       if (kept) writeTag(kept, keptAttributes(element));
       const children = childrenOf(element);
       for (const child of children) {

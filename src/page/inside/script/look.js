@@ -1,6 +1,17 @@
 // One pass over the rendered tree, which lists its text, its structure and all that can be acted on.
 
-import { attribute, boxOf, childrenOf, focusedElement, isFrame, isSealed, lineage, plain, squeeze } from './dom.js';
+import {
+  attribute,
+  boxOf,
+  childrenOf,
+  focusedElement,
+  isFrame,
+  isRaisedNumber,
+  isSealed,
+  lineage,
+  plain,
+  squeeze,
+} from './dom.js';
 import { Layout } from './layout.js';
 import { nameOf } from './names.js';
 import { covers, isActionable, isHeading, Pieces, wordsOf } from './pieces.js';
@@ -70,6 +81,7 @@ class Walk {
       inControl,
       delegates: /^(ul|ol|table|tbody)$/.test(tag) && (parent.delegates || listening.has(element)),
     };
+    if (tag === 'sup' && !inControl && showsText(element, style, veil) && isRaisedNumber(element)) this.out.write('^');
     if (display === 'inline' || display === 'contents') return this.content(place, parent, false);
     const isCell = display === 'table-cell' || CELL_ROLES.has(place.stated ?? '');
     const part = display.startsWith('inline') ? () => this.out.write(' ') : () => this.out.endLine();

@@ -4,7 +4,7 @@
 import { comeToRest, listenToProbe, pulse, watch, wheelPoint } from './activity.js';
 import { aim, aimThrough, bringIntoView, frameOrigin, nextFrames, staysStill } from './aim.js';
 import { playChord, takeCopied } from './clipboard.js';
-import { cover, texts, uncover } from './cover.js';
+import { cover, coverFrames, drawCovers, texts, uncover } from './cover.js';
 import { elementAt, focusedElement, isFrame, queryAll } from './dom.js';
 import { choose, commit, fieldFor, focusOn, readField, setFormatted } from './fields.js';
 import { insertSecret, sealChanged, sealNextBox, wipeChanged } from './entering.js';
@@ -134,6 +134,8 @@ const QUESTIONS = {
   forgetCopied: () => void takeCopied(),
   texts,
   cover,
+  coverFrames,
+  drawCovers,
   uncover,
 
   watch,
