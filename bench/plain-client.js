@@ -6,7 +6,8 @@ import { Agent, request } from 'node:http';
  * @param {string} origin
  */
 export function plainClient(origin) {
-  const agent = new Agent({ keepAlive: true });
+  // workerd closes a connection after 5 s of rest, and a request could cross with that.
+  const agent = new Agent({ keepAlive: true, timeout: 2000 });
 
   /**
    * Gives the answer's JSON, or else its bytes. A body is sent likewise.

@@ -85,7 +85,7 @@ async function measure(name, race, heats) {
     }
   }
   await running?.stop();
-  return figures;
+  return name === FLOOR ? Object.fromEntries(Object.entries(figures).filter(([row]) => / ms\b/.test(row))) : figures;
 }
 
 /** @type {(results: Record<string, Figures>, isWhole: boolean) => void} */

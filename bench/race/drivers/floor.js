@@ -7,7 +7,7 @@ import { startTwin } from '../../twin.js';
 /** The text, and the form controls with their places in it. */
 const LOOK = `document.body.innerText + [...document.querySelectorAll('input, textarea, select, button')].map((control, index) => {
   const role = { INPUT: /radio|checkbox/.exec(control.type)?.[0], SELECT: 'combobox', BUTTON: 'button' }[control.tagName];
-  const name = (control.labels[0] ?? control).firstChild?.textContent.trim();
+  const name = (control.labels?.[0] ?? control).firstChild?.textContent.trim();
   return '\\n' + (role ?? 'textbox') + ' "' + name + '" [' + (control.id ||= 'control-' + index) + ']';
 }).join('')`;
 
