@@ -1,8 +1,10 @@
 // Checks all that serving needs, and tells of every fault, where serving stops at the first.
+import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { mkdtempDisposableSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { exitOnSignals, Problem } from '../problem.js';
 import { requireBox } from '../serve/box.js';
 import { requireChromium } from '../serve/chromium.js';
@@ -14,6 +16,9 @@ import { LOCAL_CALLERS, mint } from '../serve/tokens.js';
 import { requireWorker } from '../serve/worker.js';
 
 /** @import { Settings } from '../serve/settings.js' */
+
+/** The first with `Uint8Array.fromBase64`, which uploads and profiles use. */
+const OLDEST_CHROMIUM = 140;
 
 export async function doctor() {
   exitOnSignals();
@@ -31,7 +36,7 @@ export async function doctor() {
   );
   const parts = [
     await check('Worker', requireWorker),
-    !needs(settings).chromium || (await check('Chromium', () => requireChromium(settings))),
+    !needs(settings).chromium || (await check('Chromium', () => currentChromium(settings))),
     !needs(settings).box || (await check('Box', () => requireBox(settings))),
   ];
   if (parts.every(Boolean)) await check('Trial', () => trial(settings));
@@ -51,6 +56,15 @@ async function check(what, look) {
     process.exitCode = 1;
     return false;
   }
+}
+
+/** @param {Settings} settings */
+async function currentChromium(settings) {
+  const path = requireChromium(settings);
+  const { stdout } = await promisify(execFile)(path, ['--version'], { timeout: 30_000 }).catch(() => ({ stdout: '' }));
+  const version = /\b(\d+)\.\d/.exec(stdout)?.[1];
+  if (Number(version) >= OLDEST_CHROMIUM) return `${version}, ${path}`;
+  throw new Problem(`${path} is version ${version ?? 'unknown'}. Install Chromium ${OLDEST_CHROMIUM} or later.`);
 }
 
 /**

@@ -33,7 +33,7 @@ program
 
 withAgentOptions(program.command('mcp'))
   .description('serve MCP over stdio, for an MCP client to run')
-  .option('--session-id <id>', 'a session whose leases outlast this client (default: a new one)', id)
+  .option('--session-id <id>', 'a session whose leases are not closed when this client ends (default: a new one)', id)
   .argument('[folder...]', 'the only folders that uploads may read and downloads may write')
   .action(async (folders, claims) => (await import('./mcp/index.js')).serveStdio(folders, claims));
 

@@ -31,7 +31,7 @@ pub struct HandedOff {
 pub struct Takeover {
     pub seconds: Option<Whole<60, 3_600>>,
     /// The turn of control to renew. Without it, a renewal that comes late takes the lease anew.
-    pub turn: Option<u32>,
+    pub turn: Option<Whole<0, { u32::MAX }>>,
 }
 
 /// What a member may do to a lease that they have taken over, or that an agent has handed off.
@@ -58,7 +58,7 @@ impl MemberCall {
         let Takeover { turn, .. } = parse_fields("member action", take_fields(&mut fields, &["turn"]))?;
         let kind = take_kind("member action", &mut fields)?;
         fields.insert("kind".into(), kind.into());
-        Ok(Self { action: parse_fields("member action", fields)?, turn })
+        Ok(Self { action: parse_fields("member action", fields)?, turn: turn.map(Whole::get) })
     }
 }
 

@@ -1,7 +1,9 @@
 // `oyster-browser mcp`: its messages, and the copy that its clients share.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { after, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isRunning, kill, startSite, until } from '../support/index.js';
 import { COMMAND, launch, overStdio, ownSettings, sourced, untilStopped } from './command.js';
 
@@ -79,6 +81,19 @@ test('it uses a copy that the user started, and starts its own once that has sto
     assert.equal((await server.ended).code, 0);
     await mcp.open();
   }
+  await untilStopped(settings);
+});
+
+test('a slow reader gets every answer, though the input has ended', async (t) => {
+  const settings = allowing();
+  const { stdin, stdout, ended } = launch(t, [COMMAND, 'mcp'], settings);
+  const listing = (_, id) => JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/list' });
+  stdin.end(Array.from({ length: 40 }, listing).join('\n'));
+  await once(stdout, 'data');
+  stdout.pause();
+  await sleep(3_000);
+  stdout.resume();
+  assert.equal((await ended).output.trim().split('\n').map(JSON.parse).length, 40);
   await untilStopped(settings);
 });
 

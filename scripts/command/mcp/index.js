@@ -10,6 +10,8 @@ import { Folders } from './folders.js';
 import { Service } from './service.js';
 
 const CLOSING_MS = 15_000;
+/** The input also ends when a client dies, and then nobody is waiting. */
+const LAST_ANSWERS_MS = 60_000;
 const INTERNAL_ERROR = -32603;
 
 /**
@@ -54,8 +56,11 @@ export async function serveStdio(named, claims) {
   let answered = Promise.resolve();
   for await (const line of lines)
     if (line.trim()) answered = Promise.all([answered, receive(line.trim())]).then(() => {});
-  await answered;
+  await Promise.race([answered, sleep(LAST_ANSWERS_MS)]);
+  stop();
   if (!claims.sessionId) await Promise.race([service.closeLeases(), sleep(CLOSING_MS)]);
+  // Exiting would drop what a slow reader has yet to take.
+  await Promise.race([new Promise((flushed) => process.stdout.write('', flushed)), sleep(CLOSING_MS)]);
   process.exit(0);
 }
 

@@ -29,7 +29,7 @@ export class Service {
   #settings;
   #claims;
   #state;
-  #copy = { url: '', secret: '' };
+  #copy = { url: '', salt: '', secret: '' };
 
   /**
    * @param {Settings} settings
@@ -96,8 +96,8 @@ export class Service {
    * @returns {Promise<IncomingMessage>}
    */
   async send(path, { body, headers, signal } = {}) {
-    // Whoever started the copy may have stopped it since.
-    if (this.#state.running()?.url !== this.#copy.url) await this.#find();
+    // Whoever started the copy may have stopped it, or started another, since.
+    if (this.#state.running()?.salt !== this.#copy.salt) await this.#find();
     const authorization = `Bearer ${mint(this.#copy.secret, this.#claims)}`;
     const method = body === undefined ? 'GET' : 'POST';
     const sent = request(this.#copy.url + path, { method, headers: { ...headers, authorization }, agent, signal });
@@ -132,7 +132,7 @@ export class Service {
     }
     const secret = this.#settings.OYSTER_SECRET ?? state.secretInUse();
     state.requireAgreement(running, { ...this.#settings, OYSTER_SECRET: secret });
-    this.#copy = { url: running.url, secret };
+    this.#copy = { url: running.url, salt: running.salt, secret };
   }
 }
 

@@ -15,7 +15,7 @@ use super::timeline::Moment;
 use crate::browser::{Parcel, Reply};
 use crate::lease::{Event, LAUNCH_MS, Standing};
 use crate::operation::{
-    Control, Failure, Handback, LeaseStatus, MemberAction, MemberCall, Name, Recovery, Step, Takeover,
+    Control, Failure, Handback, LeaseStatus, MemberAction, MemberCall, Name, Recovery, Step, Takeover, Whole,
 };
 use crate::page::Yield;
 use crate::port::Millis;
@@ -83,7 +83,7 @@ impl Runner {
         member_id: Name,
         Takeover { seconds, turn }: Takeover,
     ) -> Result<LeaseDetail, Failure> {
-        self.lease().check_member_may_take(&member_id, turn)?;
+        self.lease().check_member_may_take(&member_id, turn.map(Whole::get))?;
         let (turn, span_ms) = (self.lease().turn, seconds.map(|seconds| Millis::from(seconds.get()) * 1_000));
         self.step(Event::Takeover { member_id: member_id.clone(), span_ms });
         self.drain(&self.traffic.agent_steps).await;

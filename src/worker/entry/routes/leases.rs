@@ -7,7 +7,7 @@ use crate::browser::{Features, LeaseDetail};
 use crate::capability::{Mcp, Offer, operation_schema, result_schema};
 use crate::operation::bounds::{MAX_BODY_BYTES, MAX_FILE_BYTES, MAX_REASON_CHARS};
 use crate::operation::{
-    Failure, File, HandedOff, Handoff, MemberAction, MemberCall, Name, Operation, Output, Takeover, Text,
+    Failure, File, HandedOff, Handoff, MemberAction, MemberCall, Name, Operation, Output, Takeover, Text, Whole,
 };
 use crate::page::Shelved;
 use crate::worker::entry::answer::Answer;
@@ -47,7 +47,8 @@ struct FileName {
 
 /// Each action also takes `turn`.
 fn member_call_schema(generator: &mut SchemaGenerator) -> Schema {
-    let (mut actions, turn) = (MemberAction::json_schema(generator), generator.subschema_for::<Option<u32>>());
+    let (mut actions, turn) =
+        (MemberAction::json_schema(generator), generator.subschema_for::<Option<Whole<0, { u32::MAX }>>>());
     for action in actions.get_mut("oneOf").and_then(|actions| actions.as_array_mut()).into_iter().flatten() {
         action["properties"]["turn"] = turn.clone().to_value();
     }
