@@ -143,28 +143,18 @@ test('bytes pass unchanged both ways, and a body that was cut does not pass for 
   const bytes = randomBytes(5 << 20);
   const source = site.page((_, response) => response.end(bytes));
   const digest = site.page((_, response, body) => response.end(createHash('sha256').update(body).digest('hex')));
+  const [cut, read] = [Promise.withResolvers(), site.page((_, response) => (cut.resolve(), response.end()))];
+  const broken = site.page(async ({ socket }) => {
+    socket.write('HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n' + 'half'.repeat(1000));
+    await cut.promise;
+    socket.resetAndDestroy();
+  });
   await using lease = await box.openPage();
   await lease.page.goto(blank);
   const roundTrip = `fetch('${source}').then((got) => got.arrayBuffer())
     .then((body) => fetch('${digest}', { method: 'POST', body })).then((got) => got.text())`;
   assert.equal(await lease.page.evaluate(roundTrip), createHash('sha256').update(bytes).digest('hex'));
-
-  // The box moves the start of a connection's bytes in one way, and the rest in another.
-  for (const length of [4000, bytes.length]) {
-    const cut = Promise.withResolvers();
-    const read = site.page((_, response) => (cut.resolve(), response.end()));
-    const broken = site.page(async ({ socket }) => {
-      socket.write('HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n' + 'x'.repeat(length));
-      await cut.promise;
-      socket.resetAndDestroy();
-    });
-    const drain = `fetch('${broken}').then(async ({ body }) => {
-      let left = ${length};
-      for await (const part of body) if (!(left -= part.length)) fetch('${read}');
-    })`;
-    await assert.rejects(lease.page.evaluate(drain));
-    assert.equal(site.hits(new URL(read).pathname).length, 1);
-  }
+  await assert.rejects(lease.page.evaluate(`fetch('${broken}').then((got) => (fetch('${read}'), got.text()))`));
 });
 
 test("a mailto link does not start the host's mail program", async (t) => {

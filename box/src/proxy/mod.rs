@@ -3,7 +3,6 @@
 //! It speaks SOCKS5, so HTTP, TLS and WebSockets all pass as untouched bytes, and a refusal can only ever look
 //! like a network error, never like a page.
 
-mod downstream;
 mod network;
 mod resolver;
 mod socks;
@@ -17,7 +16,7 @@ use std::time::Duration;
 use oyster_browser::egress::{Endpoint, HostRules, Policy};
 use oyster_browser::operation::Failure;
 use serde_json::json;
-use tokio::io::{AsyncWriteExt, copy, sink};
+use tokio::io::{AsyncWriteExt, BufReader, copy, copy_buf, sink};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::{JoinSet, spawn_local};
@@ -31,6 +30,7 @@ use crate::mux::View;
 /// Well above what Chromium opens for one context.
 const MAX_CONNECTIONS: usize = 1_024;
 const GREET_WITHIN: Duration = Duration::from_secs(10);
+const DOWNSTREAM_BUFFER_BYTES: usize = 256 << 10;
 
 /// A port that is reserved for a context about to be made.
 pub struct Door {
@@ -162,14 +162,15 @@ async fn revoked(policies: &mut Policies, endpoint: &Endpoint, addresses: &[IpAd
 
 /// Ends when Chromium hangs up. A site may answer and close before it has read all that it was sent.
 async fn splice(page: &mut TcpStream, mut site: TcpStream) -> io::Result<()> {
-    let ((mut from_page, mut to_page), (mut from_site, mut to_site)) = (page.split(), site.split());
+    let ((mut from_page, mut to_page), (from_site, mut to_site)) = (page.split(), site.split());
     let upload = async {
         let _ = copy(&mut from_page, &mut to_site).await;
         copy(&mut from_page, &mut sink()).await.map(drop)
     };
     let download = async {
+        let mut from_site = BufReader::with_capacity(DOWNSTREAM_BUFFER_BYTES, from_site);
         // A reset is passed on as one, or a cut body could pass for a whole one.
-        if let Err(error) = downstream::pass(&mut from_site, &mut to_page).await {
+        if let Err(error) = copy_buf(&mut from_site, &mut to_page).await {
             to_page.as_ref().set_zero_linger()?;
             return Err(error);
         }
