@@ -5,8 +5,9 @@ import { dirname } from 'node:path';
 import { convertV4MiniflareOptions, Miniflare } from 'miniflare';
 import { WORKER_SCRIPT, WORKER_WASM } from '../scripts/paths.js';
 import { COMPATIBILITY } from '../scripts/serve/worker.js';
-import { connectCdp, freePort, resultOf, startStack, WORKER_NAME, wrappedIn } from '../tests/support/index.js';
+import { startStack, wrappedIn } from '../tests/support/index.js';
 import { judge, median, printTable, show, sideBySide, sum, timed } from './figures.js';
+import { startWeighedStack } from './isolate.js';
 import { generatedPages } from './pages.js';
 
 const MAX_START_MS = 50;
@@ -15,7 +16,6 @@ const MAX_GROWTH = 12;
 const STARTS = 7;
 const LEASES = 20;
 const ROUNDS = 3;
-const MB = 1 << 20;
 const FIELD = '<input id="note" aria-label="Note" oninput="echo.value = value"><output id="echo"></output>';
 
 /** @typedef {Awaited<ReturnType<typeof startStack>>} Stack */
@@ -59,23 +59,13 @@ async function start() {
 }
 
 async function memory() {
-  const { modules } = wrappedIn(new URL('measured-worker.js', import.meta.url));
-  const contents = `${readFileSync(WORKER_SCRIPT)}\nglobalThis.wasmBytes = () => wasm.memory.buffer.byteLength;`;
-  const inspectorPort = await freePort();
-  await using stack = await startStack({
+  await using stack = await startWeighedStack({
     env: { OYSTER_MAX_CONCURRENT: LEASES, OYSTER_NAVIGATION_TIMEOUT_MS: 120_000 },
-    worker: {
-      unsafeInspectorProxy: true,
-      modules: modules.map((module) => (module.path === WORKER_SCRIPT ? { ...module, contents } : module)),
-    },
-    shared: { inspectorPort },
   });
-  const inspector = await connectCdp(`ws://127.0.0.1:${inspectorPort}/${WORKER_NAME}`);
+  using scales = await stack.scales();
   let peak = [0];
   async function sample() {
-    const { usedSize, embedderHeapUsedSize, backingStorageSize } = await inspector.send('Runtime.getHeapUsage');
-    const wasmBytes = resultOf(await stack.request(undefined, 'GET', '/wasm-bytes'));
-    const now = [usedSize + embedderHeapUsedSize, backingStorageSize, wasmBytes].map((bytes) => bytes / MB);
+    const now = await scales.weigh();
     if (sum(now) > sum(peak)) peak = now;
   }
 
@@ -89,7 +79,6 @@ async function memory() {
       }
     }),
   );
-  inspector.close();
   printTable([
     [`${LEASES} busy leases, MB`, 'JavaScript heap', 'buffers', 'WASM memory'],
     ['at the peak', ...peak],

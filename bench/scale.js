@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { main, Problem } from '../scripts/problem.js';
-import { launchLight, startStack, until, wrappedIn } from '../tests/support/index.js';
+import { launchLight, startStack, until } from '../tests/support/index.js';
 import { judge, median, percentile, printTable, show, sideBySide, sum, timed } from './figures.js';
+import { MB, startWeighedStack } from './isolate.js';
 import { plainClient } from './plain-client.js';
 
 const MAX_SLOWDOWN = 1.2;
@@ -14,7 +15,6 @@ const MAX_GROWTH = 1.1;
 const AT_ONCE = 16;
 /** Long enough for a closed lease's last beat, and then for workerd to drop its object. */
 const EVICTION_MS = 45_000;
-const MB = 1 << 20;
 const UNLIMITED = {
   OYSTER_LAUNCHES_PER_SECOND: 1000,
   OYSTER_MAX_BROWSERS: 10_000,
@@ -29,9 +29,8 @@ const { values, positionals } = parseArgs({
 /** @param {number} full */
 const sized = (full) => Math.ceil(full * Number(values.size));
 
-/** @type {typeof startStack} */
-const startLightStack = (options) =>
-  startStack({ provider: 'browser-run', browserRun: { launch: launchLight }, env: UNLIMITED, ...options });
+/** @type {Parameters<typeof startStack>[0]} */
+const LIGHT = { provider: 'browser-run', browserRun: { launch: launchLight }, env: UNLIMITED };
 
 /**
  * Does `count` jobs, a few at a time.
@@ -57,7 +56,7 @@ async function crowd() {
   const counts = [10, sized(2000)];
   const services = [];
   for (const count of counts) {
-    const stack = stacks.use(await startLightStack());
+    const stack = stacks.use(await startStack(LIGHT));
     const leases = await inTurns(count, async (index) => {
       const agent = stack.agent({ teamId: `team-${index >> 1}` });
       return { token: agent.token, leaseId: (await agent.open()).leaseId };
@@ -125,7 +124,7 @@ async function chromium() {
 /** One team opens and closes leases in five equal batches. */
 async function churn() {
   process.env.MINIFLARE_WORKERD_V8_FLAGS = '--expose-gc';
-  await using stack = await startLightStack({ worker: wrappedIn(new URL('measured-worker.js', import.meta.url)) });
+  await using stack = await startWeighedStack(LIGHT);
   const agent = stack.agent();
   await stack.setTeam(agent.teamId, { maxConcurrent: AT_ONCE });
   const storage = join(stack.settings.OYSTER_STATE_DIR, 'storage');
@@ -144,19 +143,24 @@ async function churn() {
     await sleep(EVICTION_MS);
     // An object's WASM half is freed by a finalizer, so only the second pass finds all the garbage.
     for (const pass of [1, 2]) await stack.request(undefined, 'GET', `/${pass}/collect`);
+    using scales = await stack.scales();
     rows.push({
       closed,
       ms: median(times),
+      isolate: sum(await scales.weigh()),
       memory: (stack.workerd()?.bytes ?? NaN) / MB,
       stored: leaseBytes() / closed / 1024,
     });
   }
-  printTable([['leases closed', 'open and close ms', 'workerd MB', 'KB stored per lease'], ...rows.map(Object.values)]);
+  printTable([
+    ['leases closed', 'open and close ms', 'isolate MB', 'workerd MB', 'KB stored per lease'],
+    ...rows.map(Object.values),
+  ]);
   // The first batch is a warm-up: the heap and the compiled code are still growing.
   const [, early, , , last] = rows;
   judge(
-    last.memory <= early.memory * MAX_GROWTH,
-    `memory is flat (${show(early.memory)} MB, then ${show(last.memory)})`,
+    last.isolate <= early.isolate * MAX_GROWTH,
+    `the isolate's memory is flat (${show(early.isolate)} MB, then ${show(last.isolate)})`,
   );
   judge(last.stored <= early.stored * MAX_GROWTH && early.stored > 0, 'storage per closed lease is flat');
 }

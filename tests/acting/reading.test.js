@@ -184,7 +184,7 @@ test('`find`, a target and `interactive` narrow a snapshot', async () => {
 
 test('`read` keeps only the text of a link to a place on the page, and all of a link to a route', async () => {
   const page = await visit('<p>Tides<a href="#note">1</a> <a href="#/cart">Cart</a></p><p id="note">Roughly</p>');
-  assert.match((await page.lease.call({ kind: 'read' })).text, /^Tides1 \[Cart\]\(http:[^)]*#\/cart\)/);
+  assert.match((await page.lease.call({ kind: 'read' })).text, /^Tides 1 \[Cart\]\(http:[^)]*#\/cart\)/);
 });
 
 test('`read` gives markdown with whole URLs, and `inspect` one element', async () => {
