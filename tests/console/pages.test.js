@@ -138,6 +138,7 @@ test('an admin sets limits, hosts, secrets and profiles, sees usage against cred
   assert.deepEqual(limits, { maxConcurrent: 7, creditMs: 5_400_000, allowHosts: null });
   assert.deepEqual(denyHosts.sort(), ['*.example.org', 'ads.example.com']);
 
+  await until(() => person.evaluate(`!document.querySelector('form[aria-busy]')`));
   await stack.setTeam(agent.teamId, { maxConcurrent: 8 });
   await person.press('Save hosts');
   await person.sees('Somebody has changed this', '.problem:not(:empty)');
