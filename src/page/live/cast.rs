@@ -23,6 +23,8 @@ const MAX_REST_MS: Millis = 1_000;
 /// A tab that has crashed, or is changing process, may send none.
 const FIRST_FRAME_MS: Millis = 2_000;
 const STILL_MS: Millis = 150;
+/// A still page is pictured anew this often, so that no missed frame can leave a person with an old one.
+const REFRESH_MS: Millis = 2_000;
 /// Chromium drops frames, even the last of a movement, while this many are on their way.
 const CROWD: u32 = 3;
 
@@ -156,7 +158,9 @@ async fn follow(pages: &Pages, mut seen: u32) {
                 return;
             }
             seen = cast.frames.get();
-            frame_after(pages, seen).await;
+            if pages.runtime.within(REFRESH_MS, frame_after(pages, seen)).await.is_none() {
+                return;
+            }
         }
     }
 }
