@@ -42,7 +42,7 @@ async function ourNames() {
       .result;
   await evaluate(script.text);
   /** @type {{thing?: {role: string, name: string, n?: number}}[]} */
-  const pieces = JSON.parse((await evaluate('oyster.ask("look", null, Infinity)')).value).Ok.pieces;
+  const pieces = JSON.parse((await evaluate('oyster.answer("look", null, Infinity)')).value).Ok.pieces;
   const things = pieces.flatMap(({ thing }) => (thing?.n ? [thing] : []));
   const elements = `${JSON.stringify(things.map(({ n }) => n))}.map(oyster.element)`;
   const nodes = (await evaluate(elements, { serializationOptions: { serialization: 'deep' } })).deepSerializedValue

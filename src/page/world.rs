@@ -61,6 +61,14 @@ struct Described {
 }
 
 impl World {
+    /// Runs a script, awaits it, and gives its value.
+    pub fn evaluate<T: DeserializeOwned>(&self, script: String) -> impl Future<Output = Result<T, Error>> + use<T> {
+        let mut params = json!({"returnByValue": true});
+        params["expression"] = script.into();
+        let remote = self.send::<T>("Runtime.evaluate", "contextId", params);
+        async { remote.await?.into_value() }
+    }
+
     /// Runs `oyster[name](...args)`, awaits it, and gives its value.
     pub fn call_with<T: DeserializeOwned>(
         &self,
@@ -117,17 +125,28 @@ impl World {
         args: Vec<Arg>,
         group: Option<&str>,
     ) -> impl Future<Output = Result<Remote<T>, Error>> + use<T> {
-        let mut params = json!({"functionDeclaration": function, "awaitPromise": true, "silent": true});
+        let mut params = json!({"functionDeclaration": function});
         params["arguments"] = args.into_iter().map(Arg::into_json).collect();
         match group {
             Some(group) => params["objectGroup"] = group.into(),
             None => params["returnByValue"] = true.into(),
         }
+        self.send("Runtime.callFunctionOn", "executionContextId", params)
+    }
+
+    /// Each command has its own name for a context's id.
+    fn send<T: DeserializeOwned>(
+        &self,
+        command: &str,
+        id_name: &str,
+        mut params: Value,
+    ) -> impl Future<Output = Result<Remote<T>, Error>> + use<T> {
+        (params["awaitPromise"], params["silent"]) = (true.into(), true.into());
         match &self.unique_id {
             Some(unique_id) => params["uniqueContextId"] = (**unique_id).into(),
-            None => params["executionContextId"] = self.context_id.into(),
+            None => params[id_name] = self.context_id.into(),
         }
-        let reply = self.session.send::<Evaluated<T>>("Runtime.callFunctionOn", params);
+        let reply = self.session.send::<Evaluated<T>>(command, params);
         async { reply.await?.into_result() }
     }
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
-import { button, refOf, refsIn, startPages } from './pages.js';
+import { BRIEFLY, button, refOf, refsIn, startPages } from './pages.js';
 
 const { stack, site, serve, visit, framed } = await startPages();
 const lines = (...all) => all.join('\n');
@@ -52,7 +52,7 @@ test('controls show their role, name, value and state', async () => {
   );
 });
 
-test('hidden text is left out of snapshots and reads', async () => {
+test('hidden text is left out of snapshots, reads and waits', async () => {
   const styles = [
     'display: none',
     'visibility: hidden',
@@ -71,6 +71,7 @@ test('hidden text is left out of snapshots and reads', async () => {
   ];
   const page = await visit(`${styles.map((style) => `<div style="${style}"><p>secret</p></div>`).join('')}
     <p hidden>secret</p><details><summary></summary>secret</details><template>secret</template><noscript>secret</noscript>
+    <canvas><p>secret</p></canvas><textarea hidden>secret</textarea><input type="password" value="secret">
     <div style="visibility: hidden">secret <span style="visibility: visible">Shown</span></div>
     <div style="height: 0; overflow: hidden">secret <p style="position: fixed; top: 0">Escaped</p></div>`);
   const { text } = await page.lease.call({ kind: 'read' });
@@ -78,6 +79,19 @@ test('hidden text is left out of snapshots and reads', async () => {
     assert.doesNotMatch(shown, /secret/);
     assert.match(shown, /Shown\s+Escaped/);
   }
+  await page.lease.call({ kind: 'wait', textGone: 'secret' });
+  // A wait looks first at the earliest match alone, so each way of hiding gets to be that.
+  const hidden = styles.map((style) => `<div style="${style}"><p>secret</p></div>`);
+  for (const html of [...hidden, '<details><summary></summary><p>secret</details>', '<canvas><p>secret</canvas>']) {
+    await (await visit(html)).lease.call({ kind: 'wait', textGone: 'secret', ...BRIEFLY });
+  }
+});
+
+test('a wait finds text that follows a hidden copy, is split by markup, or looks like a pattern', async () => {
+  const { lease } = await visit(`<p style="opacity: 0">Paid in full</p><p>Paid\n in  FULL</p>
+    <p>Sea<b>t 1</b>2</p><p>Total (£4.50) [*]</p>`);
+  for (const text of ['paid in full', 'Seat 12', '(£4.50) [*]']) await lease.call({ kind: 'wait', text });
+  await lease.call({ kind: 'wait', textGone: '(£4.5.)' });
 });
 
 test('a password shows nowhere, even once the page reveals it or writes it into the markup', async () => {
@@ -170,6 +184,21 @@ test('a long page comes in parts that each fit one answer, in any script', async
     );
   }
   assert.equal((await page.lease.fails({ kind: 'snapshot', cursor: 'a0.5' }))._tag, 'InvalidInput');
+});
+
+test('a read with no `maxChars` is the start of the whole, with its frames', async () => {
+  const row = (index) => `<p>${index}   of the\n tide <a href="/t">tables</a></p>`;
+  const rows = Array.from({ length: 8000 }, (_, index) => row(index)).join('');
+  const { lease } = await visit(`${framed('<p>Framed</p>')}${rows}`);
+  const start = await lease.call({ kind: 'read' });
+  let [cursor, whole] = [undefined, ''];
+  do {
+    const part = await lease.call({ kind: 'read', maxChars: 50_000, cursor });
+    [cursor, whole] = [part.cursor, whole + part.text];
+  } while (cursor);
+  const words = (text) => text.replace(/\s+/g, '');
+  assert.ok(start.truncated && start.text.length > 60_000 && start.text.startsWith('Framed'));
+  assert.ok(words(whole).startsWith(words(start.text)));
 });
 
 test('`find`, a target and `interactive` narrow a snapshot', async () => {

@@ -48,6 +48,12 @@ const UNFILLABLE = [
   ['is under an overlay', '<input><div style="position: fixed; inset: 0">Wait</div>', 'x', 'covered'],
   ['is too short for it', '<input maxlength="3">', 'abcd', 'value_rejected'],
   ['undoes it a moment later', `<input oninput="setTimeout(() => (this.value = ''), 200)">`, 'x', 'value_rejected'],
+  [
+    'undoes it after many promises',
+    `<input onchange="(async () => { for (let turn = 0; turn < 500; turn++) await 0; this.value = '' })()">`,
+    'x',
+    'value_rejected',
+  ],
   ['takes numbers', '<input type="number">', 'ten', 'value_rejected'],
   ['takes dates', '<input type="date">', '31/01/2027', 'value_rejected'],
   ['ends below it', '<input type="range" max="10">', '11', 'value_rejected'],
@@ -109,6 +115,34 @@ test('a frame that may run no scripts, and a closed shadow root, can be filled i
   assert.match(await page.act('fill', 'textbox "Town"', { value: 'Oban' }), /"Town" = "Oban"/);
   assert.match(await page.act('fill', 'checkbox', { value: true }), /"Meal" checked/);
   assert.match(await page.act('type', 'textbox "Inner"', { text: 'Mull' }), /"Inner" = "Mull"/);
+});
+
+test('a page that may run no scripts takes every kind of input', async () => {
+  const headers = { 'content-type': 'text/html', 'content-security-policy': 'sandbox' };
+  const html = '<input id="town" aria-label="Town"><input id="meal" type="checkbox" aria-label="Meal">';
+  const { lease } = await visit('');
+  const act = async (kind, fields) => (await lease.call({ kind, observe: true, ...fields, ...BRIEFLY })).changes;
+  await act('navigate', { url: stack.site.page((_, response) => response.writeHead(200, headers).end(html)) });
+  assert.match(await act('fill', { selector: '#town', value: 'Oban' }), /"Town" = "Oban"/);
+  assert.match(await act('press', { key: 'Backspace' }), /"Town" = "Oba"/);
+  assert.equal(await act('hover', { selector: '#meal' }), 'Nothing changed.');
+  assert.match(await act('fill', { selector: '#meal', value: true }), /"Meal" checked/);
+});
+
+test('input that a slow page has yet to handle is not checked early', async () => {
+  const stall = 'for (const end = Date.now() + 60; Date.now() < end; );';
+  const page = await visit(`<input aria-label="Town" onbeforeinput="${stall}" onchange="log(this.value)">
+    <button onmousedown="${stall}" ondblclick="setTimeout(() => (this.textContent = 'Twice'), 100)">Once</button>`);
+  await page.act('fill', 'textbox', { value: 'Oban' });
+  assert.match(await page.act('click', 'button', { count: 2 }), /"Twice"/);
+  assert.deepEqual(await page.logged(), ['Oban']);
+});
+
+test('a key that sends the focus into a frame is not waited on', async () => {
+  const page = await visit(`<input aria-label="Town" autofocus>${framed('<input aria-label="Inner">')}`);
+  const { changes } = await page.lease.call({ kind: 'press', key: 'Tab', observe: true, ...BRIEFLY });
+  assert.doesNotMatch(changes, /busy/i);
+  assert.match(await page.act('fill', 'textbox "Town"', { value: 'Oban' }), /"Town" = "Oban"/);
 });
 
 test('a script that takes the focus away does not get the text', async () => {

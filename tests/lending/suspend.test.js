@@ -216,7 +216,8 @@ for (const fields of [{}, { profile: 'work' }]) {
   test(`a lease whose storage cannot be read just now stays open: ${JSON.stringify(fields)}`, async () => {
     await using stack = await startStack({ provider: 'bare' });
     await using lease = await stack.agent({ profiles: ['work'] }).open(stack.site.page(SIGN_IN), fields);
-    // A second debugger stops every new page, and so the one that would read the storage.
+    await go(lease, stack.site.crossSite(stack.site.page('Elsewhere')));
+    // A second debugger stops every new page, and so the one that would read the storage of a site that no tab shows.
     const cdp = await connectCdp(stack.chromium.endpoint);
     cdp.events.on('Target.attachedToTarget', ({ sessionId, waitingForDebugger }) => {
       if (!waitingForDebugger) return;

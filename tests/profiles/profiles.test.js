@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { globSync } from 'node:fs';
+import { DatabaseSync } from 'node:sqlite';
 import { after, before, describe, test } from 'node:test';
 import { click, tabsOf, treeOf } from '../browsing/pages.js';
 import { PROVIDERS, resultOf, startStack } from '../support/index.js';
@@ -92,6 +94,42 @@ for (const provider of PROVIDERS) {
       await click(lease, 'button');
       await lease.close();
       assert.match(await visitAfresh(agent, show), SIGNED_IN);
+    });
+
+    test('a page that is open gives its true storage, though it has replaced the builtins or is sandboxed', async () => {
+      const lying = `<script>Storage.prototype.getItem = () => 'forged'; indexedDB.databases = async () => []</script>`;
+      const headers = { 'content-type': 'text/html', 'content-security-policy': 'sandbox' };
+      for (const last of [`${lying}Done`, (_, response) => response.writeHead(200, headers).end('Done')]) {
+        const agent = agentOf();
+        const lease = await agent.open(null, PROFILE);
+        await visit(lease, site.page(`<meta charset="utf-8">${SIGN_IN}`));
+        await visit(lease, site.page(last));
+        await lease.close();
+        assert.match(await visitAfresh(agent, show), SIGNED_IN);
+      }
+    });
+
+    test('a large profile that is replaced or deleted leaves none of its bytes stored', async () => {
+      const path = `/v1/teams/${agentOf().teamId}/profiles/work`;
+      const localStorage = [{ name: 'cache', value: 'x'.repeat(700_000) }];
+      const put = () =>
+        stack.admin.request('PUT', path, { cookies: [], origins: [{ origin: site.origin, localStorage }] });
+      function blobBytes() {
+        let bytes = 0;
+        for (const file of globSync(`${stack.settings.OYSTER_STATE_DIR}/storage/**/*-Team/*.sqlite`)) {
+          using database = new DatabaseSync(file, { readOnly: true });
+          if (!database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'blobs'").get()) continue;
+          bytes += database.prepare('SELECT total(length(bytes)) AS bytes FROM blobs').get().bytes;
+        }
+        return bytes;
+      }
+      resultOf(await put());
+      const once = blobBytes();
+      assert.ok(once > 700_000);
+      resultOf(await put());
+      assert.equal(blobBytes(), once);
+      await stack.admin.request('DELETE', path);
+      assert.equal(blobBytes(), 0);
     });
 
     test('a database that can no longer be saved keeps its last good copy', async () => {

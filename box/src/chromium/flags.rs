@@ -84,6 +84,8 @@ const DISABLED_FEATURES: &[&str] = &[
     "Translate",
     // This holds back input until a new page has painted.
     "PaintHolding",
+    // After each click or key, this holds back the page's tasks, a form's submission among them, until the next frame.
+    "DeferRendererTasksAfterInput",
     // With these, a lease's first navigation starts a process, and drops the frame that was made ready for it.
     "RenderDocument",
     "SpareRendererForSitePerProcess",

@@ -23,9 +23,18 @@ const REAPER: &str =
 
 const LAST_WORDS_BYTES: usize = 2_048;
 
-/// With real windows, a page could otherwise open the host's print and file dialogs, and wait on them for good.
+/// With real windows, a page could otherwise open the host's print and file dialogs, and wait on them for good. Nobody
+/// is there to want suggestions, saved passwords or spelling marks, and each costs time on every form.
 const PREFERENCES: [(&str, &str); 2] = [
-    ("Default/Preferences", r#"{"printing": {"enabled": false}}"#),
+    (
+        "Default/Preferences",
+        r#"{
+            "printing": {"enabled": false},
+            "autofill": {"profile_enabled": false, "credit_card_enabled": false},
+            "credentials_enable_service": false,
+            "browser": {"enable_spellchecking": false}
+        }"#,
+    ),
     ("Local State", r#"{"select_file_dialogs": {"allowed": false}}"#),
 ];
 

@@ -110,7 +110,10 @@ impl TeamObject {
         if_match: &IfMatch,
         write: impl FnOnce() -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let current = || if_match.check(self.attachment(name).as_ref()).map(|()| self.attachment(name));
+        let current = || {
+            let current = self.attachment(name);
+            if_match.check(current.as_ref()).map(|()| current)
+        };
         // A lease needs the address in order to close its tabs, so it is first given a chance to.
         let id = current()?.map(|old| old.id);
         let user = self.team.borrow().running().find(|lease| id.is_some() && lease.attachment == id).cloned();

@@ -1,5 +1,6 @@
 //! Choosing among options, in a native select or in a list that the page draws itself.
 
+use futures::try_join;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -29,13 +30,13 @@ pub(super) async fn select(cx: &Cx<'_>, element: &Element, field: &Field, labels
     element.document.expect_input(cx).await?;
     let values: Vec<_> = indexes.iter().filter_map(chosen).collect();
     cx.acted();
-    element.ask::<()>("choose", json!([indexes, values])).await?;
-    read_back(cx, element, |now| {
+    let set = element.ask::<()>("choose", json!([indexes, values]));
+    let kept = read_back(cx, element, |now| {
         let selected: Vec<_> =
             now.options.iter().filter(|option| option.selected).map(|option| &option.value).collect();
         selected.iter().all(|value| values.contains(value)) && values.iter().all(|value| selected.contains(value))
-    })
-    .await
+    });
+    try_join!(set, kept).map(drop)
 }
 
 /// A snapshot shows labels, so a label is what the caller means, even if it is another option's value.

@@ -7,11 +7,11 @@ use serde_json::json;
 use super::choices::{Choice, pick, select};
 use super::keyboard::{Selection, focus, insert};
 use super::keys::Chord;
-use super::landing::{confirm, send};
-use super::pointer::click_on;
+use super::landing::{confirm, send, send_and_check};
+use super::pointer::click_and_check;
 use super::secret;
 use crate::operation::action::{Click, Fill, FillValue};
-use crate::operation::{Failure, Obstacle, cut_to_chars};
+use crate::operation::{Cause, Failure, Obstacle, cut_to_chars};
 use crate::page::Cx;
 use crate::page::inside::{Element, Patience, Settled, Thing, Trouble, attempt, fold, quote, wait_for_work};
 use crate::port::Millis;
@@ -103,7 +103,8 @@ pub(super) fn read(element: &Element) -> impl Future<Output = Result<Field, Trou
 }
 
 fn ask_about(element: &Element, question: &str) -> impl Future<Output = Result<Field, Trouble>> + use<> {
-    let (document, field) = (element.document.clone(), element.ask::<Field>(question, json!([])));
+    let (document, field) =
+        (element.document.clone(), element.document.ask_soon::<Field>(question, json!([element.number])));
     async move {
         let mut field = field.await?;
         document.adopt(&mut field.thing);
@@ -117,7 +118,9 @@ pub(super) async fn read_back(
     element: &Element,
     is_right: impl Fn(&Field) -> bool,
 ) -> Result<(), Trouble> {
-    let (mut reading, settled) = join!(read(element), wait_for_work(cx));
+    // In this order, the two questions share a message.
+    let reading = read(element);
+    let (settled, mut reading) = join!(wait_for_work(cx), reading);
     let mut is_current = settled? == Settled::AtOnce;
     let mut patience = Patience::until(cx, cx.runtime.now() + SHOW_MS);
     loop {
@@ -165,15 +168,17 @@ async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Res
         focus(cx, element, Selection::All).await?;
     }
     cx.acted();
-    match &*text {
-        "" => send(cx, Chord::parse("Delete").iter().flat_map(Chord::stroke)).await?,
-        text => send(cx, [insert(text)]).await?,
-    }
-    let landed = confirm(cx, &element.document);
-    let committed = element.ask::<()>("commit", json!([]));
-    let kept = read_back(cx, element, |now| now.holds(&text));
-    let (landed, _, kept) = join!(landed, committed, kept);
-    landed.and(kept)
+    let events = match &*text {
+        "" => Chord::parse("Delete").iter().flat_map(Chord::stroke).collect(),
+        text => vec![insert(text)],
+    };
+    let check = async || {
+        let landed = confirm(cx, &element.document);
+        let committed = element.document.ask_soon::<()>("commit", json!([element.number]));
+        let (kept, landed, _) = join!(read_back(cx, element, |now| now.holds(&text)), landed, committed);
+        landed.and(kept)
+    };
+    send_and_check(cx, events, check).await
 }
 
 /// Pages lay out what they are given, as with a phone or card number. That is the same value; a lost digit is not.
@@ -216,12 +221,19 @@ async fn toggle(cx: &Cx<'_>, element: &Element, field: &Field, text: &str, tries
     if wanted == "false" && field.thing.role.ends_with("radio") {
         return Err(Trouble::refused(Obstacle::ValueRejected, "A radio is cleared only by choosing another.".into()));
     }
-    click_on(cx, element, &Click::default(), tries).await?;
-    // From the mixed state, the first click may go either way.
-    if field.held == "mixed" && read_back(cx, element, |now| now.held == wanted).await.is_err() {
-        click_on(cx, element, &Click::default(), tries).await?;
+    let click = async || {
+        let is_set = async || read_back(cx, element, |now| now.held == wanted).await;
+        click_and_check(cx, element, &Click::default(), tries, is_set).await
+    };
+    match click().await {
+        // From the mixed state, the first click may go either way.
+        Err(Trouble::Final(Failure { cause: Cause::ActionFailed { reason: Obstacle::ValueRejected }, .. }))
+            if field.held == "mixed" =>
+        {
+            click().await
+        }
+        outcome => outcome,
     }
-    read_back(cx, element, |now| now.held == wanted).await
 }
 
 /// A slider that the page draws itself moves only by its arrow keys.

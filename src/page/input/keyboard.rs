@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::keys::Chord;
-use super::landing::{Event, confirm, send, watch, watch_if_needed};
+use super::landing::{Event, confirm, send, send_last, watch, watch_if_needed};
 use super::scroll::come_to_rest;
 use super::secret;
 use crate::operation::Failure;
@@ -105,8 +105,7 @@ pub async fn press(cx: &Cx<'_>, press: &Press) -> Result<(), Failure> {
         }
         None if chord.clipboard_command().is_none() && !chord.may_scroll() => {
             watch_if_needed(cx, None).await?;
-            cx.acted();
-            return Ok(send(cx, chord.events()).await?);
+            return Ok(send_last(cx, chord.events()).await?);
         }
         None => {
             let document = watch(cx, None).await?;

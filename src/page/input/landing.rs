@@ -3,14 +3,18 @@
 use std::rc::Rc;
 
 use futures::future::join_all;
+use futures::try_join;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::operation::Obstacle;
 use crate::page::Cx;
 use crate::page::inside::{DRAW_MS, Document, Element, Origin, Point, Trouble, Why};
+use crate::port::Millis;
 
 const MAX_FRAME_DEPTH: usize = 16;
+/// How long after the browser has taken input its document may still tell of it.
+const STRAY_MS: Millis = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -58,10 +62,10 @@ enum Verdict {
     Unseen,
 }
 
-/// Asks at once, so that more can be asked in the same round trip.
+/// Whatever is asked before it is awaited goes in the same message.
 pub fn confirm<'a>(cx: &'a Cx<'a>, document: &Document) -> impl Future<Output = Result<(), Trouble>> + use<'a> {
     let around = document.owners().map(|owner| &*owner.document);
-    let asked: Vec<_> = [document].into_iter().chain(around).map(|each| each.ask("verdict", json!([]))).collect();
+    let asked: Vec<_> = [document].into_iter().chain(around).map(|each| each.ask_soon("verdict", json!([]))).collect();
     async move {
         // A document that has gone took the input, and left because of it.
         let landed_if_gone = |trouble: Trouble| if trouble.is_stale() { Ok(Verdict::Landed) } else { Err(trouble) };
@@ -115,5 +119,56 @@ pub async fn send(cx: &Cx<'_>, events: impl IntoIterator<Item = Event>) -> Resul
     Ok(())
 }
 
+/// Sends the one lot of input that follows a [`watch`], an [`aim`] or a focusing, and then runs `check`. With no frame
+/// on the way, the check's first message goes with the input, and the page answers it once it has handled that.
+pub async fn send_and_check<T>(
+    cx: &Cx<'_>,
+    events: Vec<Event>,
+    check: impl AsyncFnOnce() -> Result<T, Trouble>,
+) -> Result<T, Trouble> {
+    let (Some(document), Some(last)) = (cx.tab.sight.only_watched(), events.last().and_then(Event::as_heard)) else {
+        send(cx, events).await?;
+        return check().await;
+    };
+    let count = events.iter().filter(|event| event.as_heard() == Some(last)).count();
+    let handled = document.ask_soon::<()>("untilHandled", json!([last, count]));
+    let sending = async {
+        send(cx, events).await?;
+        if cx.runtime.within(STRAY_MS, handled).await.is_none() {
+            drop(document.ask::<()>("endDelivery", json!([])));
+        }
+        Ok(())
+    };
+    Ok(try_join!(sending, check())?.1)
+}
+
+/// Sends a step's only input, after [`watch_if_needed`] or [`aim`].
+pub async fn send_last(cx: &Cx<'_>, events: Vec<Event>) -> Result<(), Trouble> {
+    cx.acted();
+    if !cx.settles {
+        return send(cx, events).await;
+    }
+    send_and_check(cx, events, async || ask_for_pulse(cx)).await
+}
+
+/// The check for input that has no other: what the page is doing is asked now, and read when the step settles.
+pub fn ask_for_pulse(cx: &Cx<'_>) -> Result<(), Trouble> {
+    cx.pulse.ask(cx);
+    Ok(())
+}
+
 /// A command of the Input domain.
 pub struct Event(pub &'static str, pub Value);
+
+impl Event {
+    /// The type of the DOM event that it causes, for those with which a lot of input can end.
+    fn as_heard(&self) -> Option<&'static str> {
+        match (self.0, self.1["type"].as_str()) {
+            ("Input.insertText", _) => Some("beforeinput"),
+            (_, Some("mouseMoved")) => Some("pointermove"),
+            (_, Some("mouseReleased")) => Some("pointerup"),
+            (_, Some("keyUp")) => Some("keyup"),
+            _ => None,
+        }
+    }
+}

@@ -1,9 +1,10 @@
 //! Clicking and hovering.
 
+use futures::try_join;
 use serde_json::{Value, json};
 
 use super::keys::bit_of;
-use super::landing::{Event, Purpose, aim, confirm, send, watch_if_needed};
+use super::landing::{Event, Purpose, aim, ask_for_pulse, confirm, send, send_and_check, send_last, watch_if_needed};
 use crate::operation::action::{Aim, Button, Click, Hover};
 use crate::operation::{Failure, Whole};
 use crate::page::Cx;
@@ -16,19 +17,29 @@ pub async fn click(cx: &Cx<'_>, click: &Click) -> Result<(), Failure> {
         }
         Aim::Point { x, y } => {
             let point = at_point(cx, x, y).await?;
-            cx.acted();
-            Ok(send(cx, clicks(point, click)).await?)
+            Ok(send_last(cx, clicks(point, click)).await?)
         }
     }
 }
 
 pub(super) async fn click_on(cx: &Cx<'_>, element: &Element, click: &Click, tries: u32) -> Result<(), Trouble> {
+    click_and_check(cx, element, click, tries, async || ask_for_pulse(cx)).await
+}
+
+pub(super) async fn click_and_check(
+    cx: &Cx<'_>,
+    element: &Element,
+    click: &Click,
+    tries: u32,
+    check: impl AsyncFnOnce() -> Result<(), Trouble>,
+) -> Result<(), Trouble> {
     let point = aim(cx, element, Purpose::Press, tries).await?;
     cx.acted();
-    send(cx, clicks(point, click)).await?;
-    let landed = confirm(cx, &element.document);
-    cx.pulse.ask(cx);
-    landed.await
+    let check_both = async || {
+        let landed = confirm(cx, &element.document);
+        try_join!(check(), landed).map(drop)
+    };
+    send_and_check(cx, clicks(point, click), check_both).await
 }
 
 /// A click that is only a step towards the action.
@@ -40,8 +51,7 @@ pub(super) async fn click_to_open(cx: &Cx<'_>, element: &Element, tries: u32) ->
 
 pub async fn hover(cx: &Cx<'_>, hover: &Hover) -> Result<(), Failure> {
     let point = point_for(cx, hover.aim().map_err(Failure::invalid)?).await?;
-    cx.acted();
-    Ok(send(cx, [mouse("mouseMoved", point, json!({}))]).await?)
+    Ok(send_last(cx, vec![mouse("mouseMoved", point, json!({}))]).await?)
 }
 
 pub(super) async fn point_for(cx: &Cx<'_>, place: Aim<'_>) -> Result<Point, Failure> {

@@ -4,10 +4,9 @@ use std::rc::Rc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use futures::TryStreamExt;
-use futures::future::OptionFuture;
+use futures::{FutureExt, TryStreamExt};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::pointer::click_to_open;
 use crate::operation::action::Target;
@@ -32,22 +31,23 @@ pub async fn upload(cx: &Cx<'_>, target: Target<'_>, files: Vec<File>) -> Result
         attempt(cx, target, async |element, tries| receiver_for(cx, element, tries).await).await?;
     let names: Vec<_> = files.iter().map(|file| json!({ "name": file.name, "type": file.content_type })).collect();
     let about = |trouble: Trouble| trouble.about(target);
-    document.ask::<()>("stageFiles", json!([names])).await.map_err(about)?;
     // The page takes in one chunk while the next is read and sent.
-    let mut staging = None;
+    let mut staging = document.ask_soon::<()>("stageFiles", json!([names])).boxed_local();
     for (index, file) in files.into_iter().enumerate() {
         let mut stream = file.body.into_stream();
         while let Some(bytes) = stream.try_next().await? {
             for chunk in bytes.chunks(CHUNK_BYTES) {
-                let sent = document.ask::<()>("stageBytes", json!([index, STANDARD.encode(chunk)]));
-                OptionFuture::from(staging.replace(sent)).await.transpose().map_err(about)?;
+                let sent = document.ask("stageBytes", vec![Value::from(index), STANDARD.encode(chunk).into()].into());
+                std::mem::replace(&mut staging, sent.boxed_local()).await.map_err(about)?;
             }
         }
     }
-    OptionFuture::from(staging).await.transpose().map_err(about)?;
+    staging.await.map_err(about)?;
     document.expect_input(cx).await?;
     cx.acted();
-    match document.ask_with("deliverFiles", vec![receiver]).await.map_err(about)? {
+    let delivery = document.ask_with("deliverFiles", vec![receiver]);
+    cx.pulse.ask(cx);
+    match delivery.await.map_err(about)? {
         Delivery::Taken => Ok(()),
         Delivery::OnlyOne => {
             Err(Failure::action_failed(Obstacle::ValueRejected, Recovery::None, "This input takes one file."))

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -12,6 +12,7 @@ use super::facts::{Hindrance, Origin, Thing, Why};
 use super::masking;
 use super::obstacles::Trouble;
 use super::refs::Address;
+use super::round::Round;
 use crate::cdp;
 use crate::operation::action::Rect;
 use crate::page::{Arg, Cx, Keeper, World};
@@ -26,6 +27,8 @@ pub struct Document {
     pub owner: Option<Element>,
     generation: u32,
     keeper: Rc<dyn Keeper>,
+    /// The questions that have yet to be sent.
+    round: RefCell<Weak<Round>>,
     /// The id of each frame element's frame.
     frames: RefCell<HashMap<u32, String>>,
     /// The nodes with listeners that the script has been told of.
@@ -50,12 +53,13 @@ pub struct Element {
 
 impl Document {
     pub(super) fn new(cx: &Cx<'_>, world: World, owner: Option<Element>) -> Self {
-        let (frames, listeners, page_handle) = Default::default();
+        let (round, frames, listeners, page_handle) = Default::default();
         Self {
             world,
             owner,
             generation: cx.generation,
             keeper: cx.pages.keeper.clone(),
+            round,
             frames,
             listeners,
             page_handle,
@@ -86,21 +90,47 @@ impl Document {
         question: &str,
         arguments: Value,
     ) -> impl Future<Output = Result<T, Trouble>> + use<T> {
-        let arguments = if let Value::Array(arguments) = arguments { arguments } else { vec![arguments] };
-        self.ask_with(question, arguments.into_iter().map(Arg::Value).collect())
+        let answer = self.ask_soon(question, arguments);
+        self.send_round();
+        answer
     }
 
+    /// Goes in one message with the next question, unless it is awaited first. The page does not run between the two,
+    /// so the next must not depend on how the page answers this one.
+    pub fn ask_soon<T: DeserializeOwned>(
+        &self,
+        question: &str,
+        arguments: Value,
+    ) -> impl Future<Output = Result<T, Trouble>> + use<T> {
+        let open = self.round.borrow().upgrade().filter(|round| round.is_open());
+        let round = open.unwrap_or_else(|| Round::new(self.world.clone()));
+        self.round.replace(Rc::downgrade(&round));
+        self.heed(round.add(preceded_by(question.into(), arguments)))
+    }
+
+    /// [`Self::ask`], for arguments that are handles.
     pub fn ask_with<T: DeserializeOwned>(
         &self,
         question: &str,
         mut arguments: Vec<Arg>,
     ) -> impl Future<Output = Result<T, Trouble>> + use<T> {
+        self.send_round();
         arguments.insert(0, Arg::Value(question.into()));
-        let reply = self.world.call_with::<String>("ask", arguments);
+        let reply = self.world.call_with::<String>("answer", arguments);
+        self.heed(async { serde_json::from_str(&reply.await?).or(Err(cdp::Error::Malformed)) })
+    }
+
+    fn send_round(&self) {
+        self.round.take().upgrade().inspect(|round| _ = round.send());
+    }
+
+    fn heed<T, Answer: Future<Output = Result<Result<T, Hindrance>, cdp::Error>>>(
+        &self,
+        answer: Answer,
+    ) -> impl Future<Output = Result<T, Trouble>> + use<T, Answer> {
         let (document, generation, keeper) = (self.world.serial, self.generation, self.keeper.clone());
         async move {
-            let answer: Result<T, Hindrance> = serde_json::from_str(&reply.await?).or(Err(cdp::Error::Malformed))?;
-            answer.map_err(|mut hindrance| {
+            answer.await?.map_err(|mut hindrance| {
                 if let Some(thing) = &mut hindrance.by {
                     adopt(thing, document, generation, &keeper.mask());
                 }
@@ -169,6 +199,11 @@ fn adopt(thing: &mut Thing, document: u32, generation: u32, mask: &Mask) {
     masking::finish_thing(mask, thing);
 }
 
+fn preceded_by(first: Value, rest: Value) -> Value {
+    let rest = if let Value::Array(rest) = rest { rest } else { vec![rest] };
+    [first].into_iter().chain(rest).collect()
+}
+
 impl Element {
     /// [`Document::ask`], with this element for the first argument.
     pub fn ask<T: DeserializeOwned>(
@@ -176,8 +211,7 @@ impl Element {
         question: &str,
         more: Value,
     ) -> impl Future<Output = Result<T, Trouble>> + use<T> {
-        let more = if let Value::Array(more) = more { more } else { vec![more] };
-        self.document.ask(question, [self.number.into()].into_iter().chain(more).collect())
+        self.document.ask(question, preceded_by(self.number.into(), more))
     }
 
     /// The document inside a frame element.

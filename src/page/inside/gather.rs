@@ -32,6 +32,8 @@ pub enum View {
     Text,
     /// The visible HTML, as text pieces.
     Html,
+    /// The same, up to at least so many characters of text in each document.
+    HtmlUpTo(usize),
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -42,6 +44,8 @@ pub struct Look {
     pub pieces: Vec<Piece>,
     /// Whether some of the page was left out for its size.
     pub cut: bool,
+    /// Whether it ends early because it had all that was asked for.
+    pub is_partial: bool,
     /// The serial of its document.
     #[serde(skip)]
     pub document: u32,
@@ -119,8 +123,12 @@ impl Gathering<'_> {
     }
 
     async fn own_look(&self, document: &Document, root: Option<u32>, room: usize) -> Result<Look, Trouble> {
-        let question = if self.view == View::Html { "html" } else { "look" };
-        let ask = || document.ask::<Look>(question, json!([root, room]));
+        let (question, enough) = match self.view {
+            View::Controls | View::Text => ("look", None),
+            View::Html => ("html", None),
+            View::HtmlUpTo(chars) => ("html", Some(chars)),
+        };
+        let ask = || document.ask::<Look>(question, json!([root, room, enough]));
         // After a first look, listeners seldom change, so the two questions go together.
         let early = (self.view != View::Controls || document.page_handle.borrow().is_some()).then(ask);
         let differs = self.view == View::Controls && document.learn_listeners(self.cx).await?;
@@ -157,6 +165,7 @@ fn splice(look: &mut Look, contents: Vec<Result<Look, &'static str>>) {
                 look.pieces.extend(inner.pieces);
                 look.pieces.push(Piece::FrameEnd);
                 look.cut |= inner.cut;
+                look.is_partial |= inner.is_partial;
                 look.weight += inner.weight;
                 look.framed.extend(inner.framed.into_iter().chain([inner.document]));
                 look.focused = inner.focused.or(look.focused.take());

@@ -13,6 +13,7 @@ mod passwords;
 mod reading;
 mod refs;
 mod resolve;
+mod round;
 mod script;
 mod settle;
 mod sight;

@@ -17,6 +17,7 @@ use super::sight::Recall;
 use crate::operation::action::{
     Inspect, InspectResult, Mode, ReadPage, ReadResult, Rect, Snapshot, SnapshotResult, Target,
 };
+use crate::operation::bounds::MAX_SNAPSHOT_BYTES;
 use crate::operation::{Failure, Whole, cut_to_bytes};
 use crate::page::{Cx, markdown};
 
@@ -54,9 +55,12 @@ pub async fn read(cx: &Cx<'_>, read: &ReadPage) -> Result<ReadResult, Failure> {
     let Part { text, truncated, cursor } = match &read.cursor {
         Some(cursor) => Recall::of(cx).parts.next(cursor, read.max_chars)?,
         None => {
-            let look = look_at(cx, View::Html, read.target().map_err(Failure::invalid)?).await?;
+            // With no cursor to follow, only the start is ever shown. Masking needs it all, since it shortens a text.
+            let is_start_enough = read.max_chars.is_none() && cx.pages.keeper.mask().is_empty();
+            let view = if is_start_enough { View::HtmlUpTo(MAX_SNAPSHOT_BYTES) } else { View::Html };
+            let look = look_at(cx, view, read.target().map_err(Failure::invalid)?).await?;
             let part = first_part(cx, page_text(&look, markdown_of(&look)), read.max_chars.map(Whole::get));
-            Part { truncated: part.truncated || look.cut, ..part }
+            Part { truncated: part.truncated || look.cut || look.is_partial, ..part }
         }
     };
     Ok(ReadResult { text, truncated, cursor })
@@ -134,7 +138,16 @@ pub async fn bounds(cx: &Cx<'_>, target: Target<'_>) -> Result<[f64; 4], Failure
 
 /// Whether any frame shows the text, whatever its case and spacing.
 pub async fn shows(cx: &Cx<'_>, text: &str) -> Result<bool, Failure> {
-    Ok(lines::words(&gather(cx, View::Text, None).await?.pieces).contains(&lines::fold(text)))
+    let wanted = lines::fold(text);
+    let is_in = |look: &Look| lines::words(&look.pieces).contains(&wanted);
+    // A part of the page cannot be masked, and would let a caller guess at a secret.
+    if cx.pages.keeper.mask().is_empty() {
+        let near = async { Document::main(cx).await?.ask::<Option<Look>>("lookNear", json!([wanted])).await };
+        if near.await.is_ok_and(|near| near.as_ref().is_some_and(is_in)) {
+            return Ok(true);
+        }
+    }
+    Ok(is_in(&gather(cx, View::Text, None).await?))
 }
 
 /// Whether any frame shows an element that matches.

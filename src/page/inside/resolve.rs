@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use futures::future::OptionFuture;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -26,15 +27,26 @@ pub async fn attempt<T>(
 ) -> Result<T, Failure> {
     let mut patience = Patience::for_obstacles(cx);
     let mut tries = 0;
+    // In one document, and with no secret for a selector to spell out, the page alone can tell that it has one match.
+    let mut may_presume = cx.tab.frames().len() == 1 && cx.pages.keeper.mask().is_empty();
     loop {
+        let mut presumption = None;
         let element = match target {
             Target::Ref(name) => find_ref(cx, name.as_str()),
+            Target::Selector(selector) if std::mem::take(&mut may_presume) => Document::main(cx).await.map(|main| {
+                let alias = u32::MAX - cx.next_serial();
+                presumption = Some(main.ask_soon::<bool>("aliasOnlyMatch", json!([alias, selector])));
+                main.element(alias)
+            }),
             Target::Selector(selector) => Box::pin(find_selector(cx, selector)).await,
         };
         let trouble = match async { Box::pin(work(element?, tries)).await }.await {
             Ok(done) => return Ok(done),
             Err(trouble) => trouble,
         };
+        if let Some(Ok(false)) = OptionFuture::from(presumption).await {
+            continue;
+        }
         let is_final = matches!(trouble, Trouble::Final(_)) || (trouble.is_stale() && matches!(target, Target::Ref(_)));
         if is_final || !patience.pause(cx).await {
             return Err(trouble.about(target));

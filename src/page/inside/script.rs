@@ -24,7 +24,9 @@ pub fn script() -> &'static str {
             "html",
             "aim",
             "secrets",
+            "selectors",
             "cover",
+            "delivery",
             "guard",
             "fields",
             "entering",
@@ -51,7 +53,7 @@ fn join(modules: &[&str]) -> String {
     for line in modules.iter().flat_map(|module| module.lines()).map(str::trim) {
         if in_import || line.starts_with("import ") {
             in_import = !line.ends_with(';');
-        } else if !line.is_empty() && !line.starts_with("//") {
+        } else if !line.is_empty() && !is_comment(line) {
             script.push_str(line.strip_prefix("export ").unwrap_or(line));
             script.push('\n');
         }
@@ -59,14 +61,19 @@ fn join(modules: &[&str]) -> String {
     script + "})()"
 }
 
+/// Every document parses the script anew, and a third of it would be comments.
+fn is_comment(line: &str) -> bool {
+    let is_within_block = line == "*" || line.starts_with("* ") || line == "*/";
+    line.starts_with("//") || is_within_block || line == "/**" || (line.starts_with("/**") && line.ends_with("*/"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn modules_lose_their_imports_and_exports() {
-        let module =
-            "// Why.\nimport {\n  a,\n} from './a.js';\nimport { c } from './c.js';\n\nexport const b = a + c;";
+    fn modules_lose_their_imports_exports_and_comments() {
+        let module = "// Why.\nimport {\n  a,\n} from './a.js';\nimport { c } from './c.js';\n\n/**\n * B.\n */\n/** C. */\nexport const b = a + c;";
         assert_eq!(join(&[module]), "(() => {'use strict';\nconst b = a + c;\n})()");
     }
 }

@@ -108,6 +108,11 @@ impl Sight {
         self.watched_at.set(now);
     }
 
+    /// The document that the latest input is for, unless that is in a frame.
+    pub(in crate::page) fn only_watched(&self) -> Option<Rc<Document>> {
+        self.watched.borrow().first().filter(|document| document.owner.is_none()).cloned()
+    }
+
     pub(super) fn watched(&self) -> Vec<Rc<Document>> {
         self.watched.borrow().clone()
     }

@@ -3,7 +3,7 @@
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::cdp::{Error, Session};
 use crate::operation::Failure;
@@ -40,8 +40,8 @@ impl<'a> Backstage<'a> {
         Ok(backstage)
     }
 
-    /// Runs one of the tasks of `storage.js` at an origin.
-    pub async fn run<T: DeserializeOwned>(&self, origin: &str, task: &str, argument: Value) -> Result<T, Error> {
+    /// Runs a script at an origin.
+    pub async fn run<T: DeserializeOwned>(&self, origin: &str, script: &str) -> Result<T, Error> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Arrived {
@@ -53,10 +53,7 @@ impl<'a> Backstage<'a> {
         if let Arrived { error_text: Some(message) } = session.send("Page.navigate", json!({"url": url})).await? {
             return Err(Error::Refused { message });
         }
-        // As a string, since in a literal the key `__proto__` would be no key.
-        let arguments = Value::from(json!([origin, task, argument]).to_string());
-        let scripts = concat!(include_str!("values.js"), include_str!("storage.js"));
-        world::evaluate(&session, &format!("{scripts}; useStorage(...JSON.parse({arguments}))")).await
+        world::evaluate(&session, script).await
     }
 }
 

@@ -4,11 +4,12 @@ pub mod backstage;
 mod cookies;
 mod sites;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use self::backstage::Backstage;
 pub use self::sites::{Missed, Sites, Unsaved, visited};
 use super::pages::Pages;
+use super::run;
 use crate::cdp::Error;
 use crate::operation::bounds::MAX_PROFILE_BYTES;
 use crate::operation::{Failure, Recovery};
@@ -17,6 +18,8 @@ use crate::vault::{Logins, Site};
 
 /// Longer than `storage.js` waits for a database that a page holds locked.
 const SITE_MS: Millis = 5_000;
+/// A tab that takes longer is busy, and its site is read backstage.
+const IN_TAB_MS: Millis = 250;
 
 pub async fn restore(pages: &Pages, logins: &Logins) -> Result<(), Failure> {
     refuse_guest(pages)?;
@@ -27,10 +30,12 @@ pub async fn restore(pages: &Pages, logins: &Logins) -> Result<(), Failure> {
     let backstage = Backstage::open(pages).await?;
     for site in &logins.origins {
         // Going on without it would later be saved as a sign-out.
-        backstage.run::<bool>(&site.origin, "write", json!(site)).await.map_err(|error| {
-            let message = format!("The profile's storage for {} could not be restored. {error}", site.origin);
-            Failure::upstream("open", None, Recovery::Retry, message)
-        })?;
+        backstage.run::<bool>(&site.origin, &storage_task(&site.origin, "write", json!(site))).await.map_err(
+            |error| {
+                let message = format!("The profile's storage for {} could not be restored. {error}", site.origin);
+                Failure::upstream("open", None, Recovery::Retry, message)
+            },
+        )?;
     }
     Ok(())
 }
@@ -57,7 +62,7 @@ fn refuse_guest(pages: &Pages) -> Result<(), Failure> {
 }
 
 async fn read_sites(pages: &Pages, read: &mut Vec<Site>, missed: &mut Missed) -> Option<()> {
-    let backstage = Backstage::open(pages).await.ok()?;
+    let mut backstage = None;
     let mut room = 2 * MAX_PROFILE_BYTES;
     for origin in &missed.for_now.clone() {
         // To the back, so that slow or large sites cannot keep the rest from every capture.
@@ -65,8 +70,15 @@ async fn read_sites(pages: &Pages, read: &mut Vec<Site>, missed: &mut Missed) ->
         if !sites::is_open(pages, origin) {
             pages.sites.captured.borrow_mut().push(origin.clone());
         }
-        let reading = backstage.run::<Site>(origin, "read", json!(MAX_PROFILE_BYTES / 2));
-        let (site, loss) = match pages.runtime.within(SITE_MS, reading).await {
+        let task = storage_task(origin, "read", json!(MAX_PROFILE_BYTES / 2));
+        let mut reading = pages.runtime.within(IN_TAB_MS, read_in_tab(pages, origin, &task)).await.flatten().map(Ok);
+        if reading.is_none() {
+            if backstage.is_none() {
+                backstage = Backstage::open(pages).await.ok();
+            }
+            reading = pages.runtime.within(SITE_MS, backstage.as_ref()?.run(origin, &task)).await;
+        }
+        let (site, loss) = match reading {
             None | Some(Err(Error::Closed | Error::Detached)) => continue,
             Some(Err(_)) => (None, Some(format!("The storage of {origin} could not be read."))),
             Some(Ok(site)) => match room.checked_sub(serde_json::to_vec(&site).ok()?.len()) {
@@ -88,4 +100,18 @@ async fn read_sites(pages: &Pages, read: &mut Vec<Site>, missed: &mut Missed) ->
         missed.for_now.retain(|unread| unread != origin);
     }
     Some(())
+}
+
+/// A tab that shows the site spares us a page of our own. A frame will not do, as its storage is partitioned.
+async fn read_in_tab(pages: &Pages, origin: &str, task: &str) -> Option<Site> {
+    let tab = pages.find_tab(|tab| sites::is_at(&tab.url(), origin) && run::obstacle(tab).is_none())?;
+    tab.world(&tab.target_id).await.ok()?.evaluate(task.into()).await.ok()
+}
+
+/// A script that runs one of the tasks of `storage.js`, and leaves no names behind.
+fn storage_task(origin: &str, task: &str, argument: Value) -> String {
+    // As a string, since in a literal the key `__proto__` would be no key.
+    let arguments = Value::from(json!([origin, task, argument]).to_string());
+    let scripts = concat!(include_str!("values.js"), include_str!("storage.js"));
+    format!("(() => {{ {scripts}; return useStorage(...JSON.parse({arguments})) }})()")
 }

@@ -78,7 +78,11 @@ pub fn visited(pages: &Pages, url: &str) {
 }
 
 pub(super) fn is_open(pages: &Pages, origin: &str) -> bool {
-    pages.find_tab(|tab| tab.frames().iter().any(|frame| origin_of(&frame.url).as_deref() == Some(origin))).is_some()
+    pages.find_tab(|tab| tab.frames().iter().any(|frame| is_at(&frame.url, origin))).is_some()
+}
+
+pub(super) fn is_at(url: &str, origin: &str) -> bool {
+    origin_of(url).as_deref() == Some(origin)
 }
 
 fn origin_of(url: &str) -> Option<String> {

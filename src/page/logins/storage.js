@@ -1,4 +1,4 @@
-// Reads or writes one origin's localStorage and IndexedDB, in a page where none of the site's code runs.
+// Reads or writes one origin's localStorage and IndexedDB, in a world where none of the site's code runs.
 
 /**
  * @typedef {{ name: string, keyPath?: string, keyPathArray?: string[] }} SavedKeyed

@@ -1,6 +1,6 @@
 //! Bodies, between Rust and the runtime.
 
-use futures::{StreamExt, TryStreamExt};
+use futures::{AsyncReadExt, StreamExt, TryStreamExt, stream};
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use wasm_streams::ReadableStream;
@@ -8,18 +8,23 @@ use web_sys::{Headers, Response, ResponseInit};
 
 use crate::operation::{Body, Failure, Recovery};
 
+const CHUNK_BYTES: usize = 64 << 10;
+
 pub fn cut_off() -> Failure {
     Failure::upstream("body", None, Recovery::Retry, "The body was cut off on its way. Try again.")
 }
 
 pub fn from_stream(stream: Option<web_sys::ReadableStream>) -> Body {
     let Some(stream) = stream else { return Body::Whole(Vec::new()) };
-    let chunks =
-        futures::stream::iter([ReadableStream::from_raw(stream.unchecked_into()).try_into_stream().or(Err(cut_off()))]);
-    let bytes = |chunk: Result<JsValue, JsValue>| {
-        chunk.and_then(JsCast::dyn_into::<Uint8Array>).map(|chunk| chunk.to_vec()).or(Err(cut_off()))
-    };
-    Body::Stream(chunks.map_ok(move |chunks| chunks.map(bytes)).try_flatten().boxed_local())
+    // A reader that brings no buffer of its own is given 4 KB at a time.
+    let reader = ReadableStream::from_raw(stream.unchecked_into()).try_into_async_read().or(Err(cut_off()));
+    let chunks = stream::try_unfold(reader, async |reader| {
+        let (mut reader, mut chunk) = (reader?, vec![0; CHUNK_BYTES]);
+        let length = reader.read(&mut chunk).await.or(Err(cut_off()))?;
+        chunk.truncate(length);
+        Ok((length > 0).then_some((chunk, Ok(reader))))
+    });
+    Body::Stream(chunks.boxed_local())
 }
 
 pub fn to_js(body: Body) -> JsValue {

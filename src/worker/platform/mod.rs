@@ -1,6 +1,7 @@
 //! The ports, on the Workers runtime.
 
 mod bindings;
+mod blobs;
 pub mod body;
 mod durable;
 mod http;

@@ -1,12 +1,14 @@
 use futures::StreamExt;
 use futures::channel::mpsc;
-use js_sys::JsString;
+use js_sys::{JsString, Uint8Array};
 use wasm_bindgen::prelude::*;
 
 use super::js::{Listener, object, property};
 use crate::port::{Frame, MAX_FRAME_BYTES, Socket};
 
 const END_UNITS: u32 = 64 << 10;
+/// wasm-bindgen copies a string in one character at a time, which is the quicker way only for a short one.
+const LONG_UNITS: u32 = 4 << 10;
 
 #[wasm_bindgen]
 extern "C" {
@@ -22,6 +24,12 @@ extern "C" {
     type WebSocketPair;
     #[wasm_bindgen(constructor, catch)]
     fn new() -> Result<WebSocketPair, JsValue>;
+
+    type TextEncoder;
+    #[wasm_bindgen(constructor)]
+    fn new() -> TextEncoder;
+    #[wasm_bindgen(method)]
+    fn encode(this: &TextEncoder, text: &JsString) -> Uint8Array;
 
     type Message;
     #[wasm_bindgen(method, getter)]
@@ -63,6 +71,8 @@ fn frame(text: &JsString) -> Frame {
     if text.length() as usize > MAX_FRAME_BYTES {
         let ends = [text.slice(0, END_UNITS), text.slice(text.length() - END_UNITS, text.length())];
         Frame::TooLarge(ends.map(String::from).concat())
+    } else if text.length() > LONG_UNITS {
+        Frame::Text(String::from_utf8(TextEncoder::new().encode(text).to_vec()).unwrap_or_default())
     } else {
         Frame::Text(text.into())
     }

@@ -39,8 +39,14 @@ export const attribute = (element, name) => getAttribute.call(element, name);
 /** @type {(element: Element) => DOMRect} */
 export const boxOf = (element) => plain(element).getBoundingClientRect();
 
+/**
+ * The pattern passes over a single space, which is most of them.
+ * @type {(text: string) => string}
+ */
+export const singleSpaced = (text) => text.replace(/\s{2,}|[^\S ]/g, ' ');
+
 /** @type {(text: string) => string} */
-export const squeeze = (text) => text.replace(/\s+/g, ' ').trim();
+export const squeeze = (text) => singleSpaced(text).trim();
 
 /** Marks a field that has received a secret. It is in the DOM so that the script of a later connection finds it. */
 const SEAL = 'data-oyster-masked';

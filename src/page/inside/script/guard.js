@@ -1,6 +1,7 @@
 // Sees each input event before the page does, and stops one that would land on the wrong element.
 
 import { reach } from './aim.js';
+import { beginDelivery, nextTask, noteDelivered } from './delivery.js';
 import { elementAt, focusedElement, lineage, plain } from './dom.js';
 import { forgetLabels, labelsOf } from './names.js';
 import { isInDocument } from './refs.js';
@@ -30,6 +31,7 @@ function inspectEvent(event) {
   if (event.type === 'paste' && event.isTrusted && Reflect.get(globalThis, 'oysterVisits') !== true)
     return swallow(event);
   hears = true;
+  if (event.isTrusted) noteDelivered(event.type);
   if (!guard || !event.isTrusted || !GUARDED[guard.input].includes(event.type) || performance.now() > guard.until)
     return;
   const { element } = guard;
@@ -76,7 +78,7 @@ function swallow(event) {
 
 /** Safe to repeat, which it must be, since `document.open` removes every listener. */
 export function listenFirst() {
-  for (const type of ['paste', 'oyster-test', ...Object.values(GUARDED).flat()])
+  for (const type of ['paste', 'oyster-test', 'pointermove', ...Object.values(GUARDED).flat()])
     addEventListener(type, inspectEvent, true);
 }
 
@@ -93,6 +95,9 @@ export function armGuard(element, input) {
   guard = { element, input, until: performance.now() + GUARD_MS, verdict, clicked: false };
 }
 
+/** A frame that may run no scripts would never call back, and has nothing to answer with. */
+export const letPageAnswer = () => (hears ? nextTask() : undefined);
+
 /** For input that the script itself plays to the page. */
 export function noteLanded() {
   if (guard) guard.verdict = 'landed';
@@ -101,5 +106,6 @@ export function noteLanded() {
 export function disarmGuard() {
   const verdict = guard?.verdict ?? 'unseen';
   guard = undefined;
+  beginDelivery();
   return verdict;
 }

@@ -10,6 +10,7 @@ import {
   isSealed,
   lineage,
   plain,
+  squeeze,
 } from './dom.js';
 import { MAX_DEPTH } from './look.js';
 import { bytesOf, fitting } from './pieces.js';
@@ -55,16 +56,19 @@ function keptAttributes(element) {
  * Gives the same form as a look, with tags among the text.
  * @param {Element | null} root The whole document, if null.
  * @param {number} room
+ * @param {number} enough Past so many characters of text, the rest is of no use.
  */
-export function visibleHtml(root, room) {
+export function visibleHtml(root, room, enough) {
   /** @type {import('./pieces.js').Piece[]} */
   const pieces = [];
   let weight = 0;
+  let chars = 0;
 
   /** @param {string} text */
   function write(text) {
     if (text && weight <= room) pieces.push({ text: fitting(text, room - weight) });
     weight += bytesOf(text) + (text ? PIECE_CHARS : 0);
+    if (enough < Infinity) chars += squeeze(text).length;
   }
 
   /** @type {(name: string, attributes?: string[][]) => void} */
@@ -75,6 +79,7 @@ export function visibleHtml(root, room) {
 
   /** @type {(element: Element, inherited: number, depth: number) => void} */
   function visit(element, inherited, depth) {
+    if (chars > enough) return;
     const style = getComputedStyle(element);
     const { display } = style;
     const veil = veilOf(element, style, display, inherited);
@@ -108,7 +113,14 @@ export function visibleHtml(root, room) {
   const element = root ?? document.documentElement;
   const veil = element ? veilAbove(element) : ABSENT;
   if (veil !== ABSENT && !lineage(element).some(isSealed)) visit(element, veil, 0);
-  return { url: shorten(document.URL, MAX_LINK_CHARS), pieces, cut: weight > room, weight, hasSuspects: hasSuspects() };
+  return {
+    url: shorten(document.URL, MAX_LINK_CHARS),
+    pieces,
+    cut: weight > room,
+    isPartial: chars > enough,
+    weight,
+    hasSuspects: hasSuspects(),
+  };
 }
 
 /** @param {Element} element */

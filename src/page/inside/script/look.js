@@ -25,6 +25,7 @@ export const MAX_DEPTH = 600;
 const MAX_CLICKABLE_NAME = 200;
 const MAX_CLICKABLE_GIST = 40;
 const MAX_EDITOR_VALUE = 2000;
+const NEAR_ROOM = 50_000;
 const LANDMARKS = setOf('dialog alertdialog alert menu');
 const CELL_ROLES = setOf('cell gridcell columnheader rowheader');
 const MEDIA = setOf('canvas video audio');
@@ -296,4 +297,18 @@ export function look(root, room) {
     weight: walk.out.weight,
     hasSuspects: hasSuspects(),
   };
+}
+
+/**
+ * A look at the first drawn element with these words in its own text, which is far quicker than one at the whole page.
+ * @param {string} words
+ */
+export function lookNear(words) {
+  const pattern = new RegExp(words.split(' ').map(RegExp.escape).join('\\s+'), 'i');
+  const texts = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
+  for (let text; (text = texts.nextNode());) {
+    const parent = pattern.test(text.nodeValue ?? '') && text.parentElement;
+    if (parent && plain(parent).checkVisibility({ visibilityProperty: true })) return look(parent, NEAR_ROOM);
+  }
+  return null;
 }

@@ -5,23 +5,21 @@ import { comeToRest, listenToProbe, pulse, watch, wheelPoint } from './activity.
 import { aim, aimThrough, bringIntoView, frameOrigin, nextFrames, staysStill } from './aim.js';
 import { playChord, takeCopied } from './clipboard.js';
 import { cover, coverFrames, drawCovers, texts, uncover } from './cover.js';
-import { elementAt, focusedElement, isFrame, queryAll } from './dom.js';
+import { endDelivery, untilHandled } from './delivery.js';
+import { elementAt, focusedElement, isFrame } from './dom.js';
 import { choose, commit, fieldFor, focusOn, readField, setFormatted } from './fields.js';
 import { insertSecret, sealChanged, sealNextBox, wipeChanged } from './entering.js';
 import { deliverFiles, receiverFor, stageBytes, stageFiles } from './files.js';
-import { armGuard, disarmGuard, listenFirst, noteLanded } from './guard.js';
+import { armGuard, disarmGuard, letPageAnswer, listenFirst, noteLanded } from './guard.js';
 import { inspect, visibleHtml } from './html.js';
-import { look } from './look.js';
+import { look, lookNear } from './look.js';
 import { forgetLabels } from './names.js';
 import { PERSON } from './person.js';
 import { elementOf, Hindrance, numberOf } from './refs.js';
 import { controlRole, observeTypes } from './roles.js';
-import { comparedBy, listenForSecrets, protect, sealFocused, surroundings } from './secrets.js';
-import { describe } from './things.js';
+import { listenForSecrets, protect, sealFocused, surroundings } from './secrets.js';
+import { aliasOnlyMatch, query } from './selectors.js';
 import { learn, takeSuspects } from './unseen.js';
-import { isVisible } from './visibility.js';
-
-const MAX_MATCHES_TOLD = 5;
 
 /** @type {(call: (element: Element, ...rest: any[]) => unknown) => (n: number, ...rest: any[]) => unknown} */
 const byNumber =
@@ -45,28 +43,11 @@ const focusForKeys = forInput((element, selection) => {
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const QUESTIONS = {
   look: (n, room) => look(n ? elementOf(n) : null, room),
-  html: (n, room) => visibleHtml(n ? elementOf(n) : null, room),
+  lookNear,
+  html: (n, room, enough) => visibleHtml(n ? elementOf(n) : null, room, enough ?? Infinity),
   inspect: byNumber(inspect),
-  /** @type {(selector: string, hasSecrets: boolean) => unknown} */
-  query(selector, hasSecrets) {
-    try {
-      document.createDocumentFragment().querySelector(selector);
-    } catch {
-      return null;
-    }
-    const matches = queryAll(document, selector);
-    return {
-      count: matches.length,
-      first: matches.slice(0, MAX_MATCHES_TOLD).map((match) => {
-        const { role, name, n } = describe(match);
-        // Each name may be one part of a secret.
-        return { role, name: hasSecrets ? '' : name, n };
-      }),
-      shown: matches.some(isVisible),
-      // With no secrets there are still passwords, which frameworks write into `value`.
-      compared: hasSecrets ? comparedBy(selector) : /[~|^$*]=/.test(selector) ? comparedBy(selector) && [] : [],
-    };
-  },
+  query,
+  aliasOnlyMatch,
 
   aim: forInput((element, purpose, reveal) => {
     const aimed = aim(element, purpose === 'press', reveal);
@@ -95,6 +76,8 @@ const QUESTIONS = {
     armGuard(null, 'keys');
   },
   guardDrop: () => armGuard(document.documentElement, 'drop'),
+  untilHandled,
+  endDelivery,
   verdict: disarmGuard,
 
   field: byNumber((element) => readField(fieldFor(element))),
@@ -106,7 +89,10 @@ const QUESTIONS = {
     return { ...field, isReady };
   }),
   focus: focusForKeys,
-  commit: byNumber(commit),
+  commit: byNumber((field) => {
+    commit(field);
+    return letPageAnswer();
+  }),
   setFormatted: forInput(setFormatted),
   choose: forInput(choose),
   isSelected: byNumber((option) => option.ariaSelected === 'true'),
@@ -157,17 +143,25 @@ function encode(answer) {
   return JSON.stringify(answer, (_, value) => (typeof value === 'string' ? value.toWellFormed() : value));
 }
 
+/** @type {(question: string, ...args: unknown[]) => Promise<string>} */
+async function answer(question, ...args) {
+  try {
+    return encode({ Ok: (await QUESTIONS[question]?.(...args)) ?? null });
+  } catch (error) {
+    if (error instanceof Hindrance) return encode({ Err: error });
+    throw error;
+  } finally {
+    forgetLabels();
+  }
+}
+
 const api = {
-  /** @type {(question: string, ...args: unknown[]) => Promise<string>} */
-  async ask(question, ...args) {
-    try {
-      return encode({ Ok: (await QUESTIONS[question]?.(...args)) ?? null });
-    } catch (error) {
-      if (error instanceof Hindrance) return encode({ Err: error });
-      throw error;
-    } finally {
-      forgetLabels();
-    }
+  answer,
+  /** Answers each in turn, on a line of its own. @param {Parameters<typeof answer>[]} questions */
+  async ask(questions) {
+    const lines = [];
+    for (const question of questions) lines.push(await answer(...question));
+    return lines.join('\n');
   },
   // These answer with handles.
   document: () => document,

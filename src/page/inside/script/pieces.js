@@ -1,5 +1,6 @@
 // The list of facts that a look gives, in reading order.
 
+import { singleSpaced } from './dom.js';
 import { CUT } from './things.js';
 
 /**
@@ -15,7 +16,8 @@ const PIECE_WEIGHT = 30;
  * At most what a text takes in UTF-8, or in JSON if it has control characters.
  * @type {(text: string) => number}
  */
-export const bytesOf = (text) => 3 * text.length - 2 * text.replace(/[^ -~\n]+/g, '').length;
+export const bytesOf = (text) =>
+  /[^ -~\n]/.test(text) ? 3 * text.length - 2 * text.replace(/[^ -~\n]+/g, '').length : text.length;
 
 /** @type {(text: string, room: number) => string} */
 export const fitting = (text, room) =>
@@ -61,7 +63,7 @@ export class Pieces {
   /** Where the next piece will go. */
   mark() {
     if (this.#text) {
-      const text = this.#text.replace(/\s+/g, ' ');
+      const text = singleSpaced(this.#text);
       this.#text = '';
       if (text === ' ' && this.list.at(-1) === 'break') return this.list.length;
       this.list.push({ text });

@@ -20,6 +20,17 @@ export function numberOf(element) {
   return lastNumber;
 }
 
+/**
+ * The driver's own number for the match of its latest selector.
+ * @type {{number: number, weak: WeakRef<Element>} | undefined}
+ */
+let alias;
+
+/** @type {(number: number, element: Element) => void} */
+export function setAlias(number, element) {
+  alias = { number, weak: new WeakRef(element) };
+}
+
 /** What is in the way of a call. It is thrown, and becomes the call's answer. */
 export class Hindrance {
   /**
@@ -34,7 +45,7 @@ export class Hindrance {
 
 /** @param {number} number */
 export function elementOf(number) {
-  const element = numbered.get(number)?.deref();
+  const element = (number === alias?.number ? alias.weak : numbered.get(number))?.deref();
   if (!element || !isInDocument(element)) throw new Hindrance('stale');
   return element;
 }
