@@ -13,6 +13,7 @@ const getterOf = (prototype, name) => /** @type {any} */ (Object.getOwnPropertyD
 const firstChild = getterOf(NODE, 'firstChild');
 const nextSibling = getterOf(NODE, 'nextSibling');
 const openRoot = getterOf(Element.prototype, 'shadowRoot');
+const localName = getterOf(Element.prototype, 'localName');
 const { getAttribute } = Element.prototype;
 
 /** @type {ProxyHandler<Node>} */
@@ -32,6 +33,9 @@ const UNCLOBBERED = {
 export function plain(node) {
   return getPrototypeOf(node) === FORM ? /** @type {any} */ (new Proxy(node, UNCLOBBERED)) : node;
 }
+
+/** @type {(element: Element) => string} */
+export const tagOf = (element) => localName.call(element);
 
 /** @type {(element: Element, name: string) => string | null} */
 export const attribute = (element, name) => getAttribute.call(element, name);
@@ -89,7 +93,7 @@ export const rootOf = (node) => /** @type {Document | ShadowRoot} */ (plain(node
  * @returns {Node[]}
  */
 export function childrenOf(element) {
-  const tag = plain(element).localName;
+  const tag = tagOf(element);
   if (tag === 'slot' && element instanceof HTMLSlotElement) {
     const assigned = element.assignedNodes();
     if (assigned.length > 0) return assigned.map(ours);
@@ -173,14 +177,14 @@ export function focusedElement() {
 }
 
 /** @type {(element: Element) => boolean} */
-export const isFrame = (element) =>
-  element instanceof HTMLObjectElement
-    ? element.contentWindow !== null
-    : /^(iframe|frame|embed)$/.test(plain(element).localName);
+export function isFrame(element) {
+  const tag = tagOf(element);
+  if (tag === 'object') return element instanceof HTMLObjectElement && element.contentWindow !== null;
+  return tag === 'iframe' || tag === 'frame' || tag === 'embed';
+}
 
 /**
  * A raised digit would otherwise join the number before it: 10³ is not 103.
  * @param {Element} element
  */
-export const isRaisedNumber = (element) =>
-  plain(element).localName === 'sup' && /^\s*[-−]?\d/.test(plain(element).textContent);
+export const isRaisedNumber = (element) => tagOf(element) === 'sup' && /^\s*[-−]?\d/.test(plain(element).textContent);

@@ -11,6 +11,7 @@ import {
   lineage,
   plain,
   squeeze,
+  tagOf,
 } from './dom.js';
 import { MAX_DEPTH } from './look.js';
 import { bytesOf, fitting } from './pieces.js';
@@ -48,7 +49,7 @@ function keptAttributes(element) {
   if (element instanceof HTMLImageElement) return [['alt', element.alt], ...urlAttribute('src', element.src)];
   if (element instanceof HTMLOListElement) return [['start', String(element.start)]];
   if (element instanceof HTMLTableCellElement && element.colSpan > 1) return [['colspan', String(element.colSpan)]];
-  const language = plain(element).localName === 'code' && /\blanguage-\w+/.exec(attribute(element, 'class') ?? '');
+  const language = tagOf(element) === 'code' && /\blanguage-\w+/.exec(attribute(element, 'class') ?? '');
   return language ? [['class', language[0]]] : [];
 }
 
@@ -83,7 +84,7 @@ export function visibleHtml(root, room, enough) {
     const style = getComputedStyle(element);
     const { display } = style;
     const veil = veilOf(element, style, display, inherited);
-    const tag = plain(element).localName;
+    const tag = tagOf(element);
     if (veil === ABSENT || weight > room || depth > MAX_DEPTH || WITHOUT_PROSE.has(tag)) return;
     const shown = veil === 0 && style.visibility === 'visible';
     if (tag === 'br' || tag === 'hr') return writeTag(tag);

@@ -59,6 +59,15 @@ export class Layout {
     }
   }
 
+  /**
+   * Parts a box from what is beside it.
+   * @param {string} display
+   */
+  edge(display) {
+    if (display.startsWith('inline')) this.out.write(' ');
+    else this.out.endLine();
+  }
+
   /** @type {(prefix: import('./pieces.js').Piece, content: () => void) => void} */
   prefixed(prefix, content) {
     const start = this.out.mark();

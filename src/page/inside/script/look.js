@@ -11,6 +11,7 @@ import {
   lineage,
   plain,
   squeeze,
+  tagOf,
 } from './dom.js';
 import { Layout } from './layout.js';
 import { nameOf } from './names.js';
@@ -28,6 +29,7 @@ const MAX_EDITOR_VALUE = 2000;
 const NEAR_ROOM = 50_000;
 const LANDMARKS = setOf('dialog alertdialog alert menu');
 const CELL_ROLES = setOf('cell gridcell columnheader rowheader');
+const COLLECTIONS = setOf('ul ol table tbody');
 const MEDIA = setOf('canvas video audio');
 
 /**
@@ -67,7 +69,7 @@ class Walk {
     const { display } = style;
     const veil = veilOf(element, style, display, parent.veil);
     if (veil === ABSENT) return;
-    const tag = plain(element).localName;
+    const tag = tagOf(element);
     if (tag === 'br') return this.out.endLine();
     const { inControl, depth } = parent;
     /** @type {Place} */
@@ -80,16 +82,15 @@ class Walk {
       depth: depth + 1,
       pointer: inControl || style.cursor === 'pointer',
       inControl,
-      delegates: /^(ul|ol|table|tbody)$/.test(tag) && (parent.delegates || listening.has(element)),
+      delegates: COLLECTIONS.has(tag) && (parent.delegates || listening.has(element)),
     };
     if (tag === 'sup' && !inControl && showsText(element, style, veil) && isRaisedNumber(element)) this.out.write('^');
     if (display === 'inline' || display === 'contents') return this.content(place, parent, false);
     const isCell = display === 'table-cell' || CELL_ROLES.has(place.stated ?? '');
-    const part = display.startsWith('inline') ? () => this.out.write(' ') : () => this.out.endLine();
     if (isCell && this.out.inRow) this.layout.cell(element);
-    else part();
+    else this.layout.edge(display);
     this.layout.structure(place, display, () => this.content(place, parent, true));
-    part();
+    this.layout.edge(display);
   }
 
   /** @type {(place: Place, parent: Inherited, isBox: boolean) => void} */
@@ -141,16 +142,16 @@ class Walk {
     if (tag === 'img' || tag === 'svg' || stated === 'img') this.picture(place);
     const children = childrenOf(element);
     let isEmpty = true;
-    /** @type {boolean | undefined} */
-    let shown;
+    /** Each is asked of the style at most once. @type {boolean | undefined} */
+    let shown, keepsLines;
     for (const child of children) {
       if (child instanceof Text) {
         const { data } = child;
         const isBlank = !/\S/.test(data);
         isEmpty &&= isBlank;
         if (!isBlank && !(shown ??= showsText(element, style, veil))) continue;
-        const keepsLines = data.includes('\n') && !this.out.inRow && style.whiteSpaceCollapse !== 'collapse';
-        if (keepsLines) this.layout.preformatted(data);
+        const hasLines = data.includes('\n') && !this.out.inRow;
+        if (hasLines && (keepsLines ??= style.whiteSpaceCollapse !== 'collapse')) this.layout.preformatted(data);
         else this.out.write(isBlank ? ' ' : data);
       } else if (child instanceof Element) {
         isEmpty = false;

@@ -1,6 +1,6 @@
 // Accessible names, computed as Chromium does.
 
-import { attribute, childrenOf, plain, rootOf, squeeze } from './dom.js';
+import { attribute, childrenOf, plain, rootOf, squeeze, tagOf } from './dom.js';
 import { controlRole, isMasked, isTextual, NAMED_BY_CONTENT, setOf, statedRole } from './roles.js';
 
 const MAX_NAME_NODES = 2000;
@@ -106,7 +106,7 @@ function contentName(element, style, naming) {
  * @type {(element: Element, naming: Naming, isSource: boolean) => string}
  */
 function partName(element, naming, isSource) {
-  const tag = plain(element).localName;
+  const tag = tagOf(element);
   if (naming.seen.has(element) || naming.seen.size > MAX_NAME_NODES || NO_PART_OF_A_NAME.has(tag)) return '';
   naming.seen.add(element);
   if (tag === 'br') return ' ';

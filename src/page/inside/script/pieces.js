@@ -42,6 +42,8 @@ export class Pieces {
 
   /** @param {string} text */
   write(text) {
+    // Most often, the white space between two blocks.
+    if (text === ' ' && !this.#text && this.list.at(-1) === 'break') return;
     this.#text += fitting(text, this.room - this.weight);
     this.weight += bytesOf(text);
   }

@@ -1,6 +1,6 @@
 // Which elements are controls, and of what role.
 
-import { attribute, isSealed, plain } from './dom.js';
+import { attribute, isSealed, plain, tagOf } from './dom.js';
 
 /** @type {(words: string) => Set<string>} */
 export const setOf = (words) => new Set(words.split(' '));
@@ -36,7 +36,7 @@ export function isEditor(element) {
 export function controlRole(element) {
   const stated = statedRole(element);
   if (stated && CONTROL_ROLES.has(stated)) return stated;
-  const tag = plain(element).localName;
+  const tag = tagOf(element);
   if (tag === 'input' && element instanceof HTMLInputElement) {
     const role = INPUT_ROLES.get(element.type) ?? 'textbox';
     return element.list && (role === 'textbox' || role === 'searchbox') ? 'combobox' : role;

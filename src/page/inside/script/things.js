@@ -1,6 +1,6 @@
 // Describing one element: its role, name, value and state.
 
-import { attribute, isSealed, lineage, plain, squeeze } from './dom.js';
+import { attribute, isSealed, lineage, plain, squeeze, tagOf } from './dom.js';
 import { nameOf } from './names.js';
 import { numberOf } from './refs.js';
 import {
@@ -120,7 +120,7 @@ function stateOf(element, role) {
     if (checked === 'true' || checked === 'mixed') state.push(checked === 'true' ? 'checked' : checked);
   }
   if (isItselfDisabled(element)) state.push('disabled');
-  if (plain(element).localName === 'summary') {
+  if (tagOf(element) === 'summary') {
     state.push(element.parentElement?.matches('details[open]') ? 'expanded' : 'collapsed');
   }
   if (isTextual(element) || element instanceof HTMLSelectElement) {

@@ -1,6 +1,6 @@
 // What a script cannot find out for itself, and is told through the debugger: listeners and closed shadow roots.
 
-import { adoptRoot, boxOf, plain, shadowOf } from './dom.js';
+import { adoptRoot, boxOf, plain, shadowOf, tagOf } from './dom.js';
 import { controlRole, setOf } from './roles.js';
 
 const MAX_SUSPECTS = 1000;
@@ -40,7 +40,7 @@ export function learn(takesDrops, ...nodes) {
  * @param {boolean} isEmpty
  */
 export function suspectHost(element, isEmpty) {
-  const tag = plain(element).localName;
+  const tag = tagOf(element);
   const custom = tag.includes('-');
   if (!custom && !(isEmpty && POSSIBLE_HOSTS.has(tag))) return;
   if (cleared.has(element) || suspects.size >= MAX_SUSPECTS || shadowOf(element)) return;

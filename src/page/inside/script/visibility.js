@@ -1,6 +1,6 @@
 // What a person can see. A veil is a set of the ways in which an element and its content are out of sight.
 
-import { boxOf, lineage, plain } from './dom.js';
+import { boxOf, lineage, plain, tagOf } from './dom.js';
 
 /** Transparent. Its controls still take clicks, as styled checkboxes and buttons that show on hover do. */
 export const FADED = 1;
@@ -24,7 +24,7 @@ const NEVER_RENDERED = new Set(['noscript', 'script', 'style', 'title', 'desc', 
  * @param {number} inherited The parent's veil.
  */
 export function veilOf(element, style, display, inherited) {
-  if (display === 'none' || NEVER_RENDERED.has(plain(element).localName)) return ABSENT;
+  if (display === 'none' || NEVER_RENDERED.has(tagOf(element))) return ABSENT;
   if (display === 'contents') return inherited;
   let veil = inherited;
   const { position } = style;
@@ -116,7 +116,9 @@ function hasNoRoom(element, style) {
 
 /** @type {(element: Element, style: CSSStyleDeclaration) => boolean} */
 export function isScroller(element, style) {
-  if (!/auto|scroll/.test(style.overflow) || element === document.documentElement) return false;
+  // If either axis scrolls, neither is `visible`.
+  if (style.overflowY === 'visible' || !/auto|scroll/.test(style.overflow) || element === document.documentElement)
+    return false;
   const { scrollHeight, clientHeight, scrollWidth, clientWidth } = plain(element);
   return element !== document.scrollingElement && (scrollHeight > clientHeight + 4 || scrollWidth > clientWidth + 4);
 }
