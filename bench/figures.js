@@ -13,6 +13,12 @@ export function median(numbers) {
 /** @type {(numbers: number[], share: number) => number} */
 export const percentile = (numbers, share) => numbers.toSorted((a, b) => a - b)[Math.ceil(numbers.length * share) - 1];
 
+/** Gives a function that draws a whole number below its limit. Its draws are the same on every run. */
+export function seededDraws() {
+  let state = 1;
+  return (/** @type {number} */ limit) => (state = (state * 48_271) % 2_147_483_647) % limit;
+}
+
 /** @param {() => Promise<unknown>} work */
 export async function timed(work) {
   const began = performance.now();
@@ -27,17 +33,19 @@ export const rest = () => sleep(700);
 export const rested = (work) => rest().then(() => timed(work));
 
 /**
- * Runs each way once a round, taking turns to go first, so that the machine's moods fall on all alike. A tenth as
- * many rounds come first, unless `warmUps` says otherwise.
+ * Runs each way once a round, in shuffled order, so that the machine's moods and each way's aftermath fall on all
+ * alike. A tenth as many rounds come first, unless `warmUps` says otherwise.
  * @param {number} rounds
  * @param {(() => Promise<number>)[]} ways Each gives its time.
  */
 export async function sideBySide(rounds, ways, warmUps = Math.ceil(rounds / 10)) {
   /** @type {number[][]} */
   const times = ways.map(() => []);
+  const below = seededDraws();
   for (let round = -warmUps; round < rounds; round++) {
-    for (const turn of ways.keys()) {
-      const way = (turn + Math.abs(round)) % ways.length;
+    const waiting = [...ways.keys()];
+    while (waiting.length > 0) {
+      const [way] = waiting.splice(below(waiting.length), 1);
       const ms = await ways[way]();
       if (round >= 0) times[way].push(ms);
     }

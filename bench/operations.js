@@ -2,16 +2,18 @@
 import { parseArgs } from 'node:util';
 import { main, Problem } from '../scripts/problem.js';
 import { startStack } from '../tests/support/index.js';
-import { judge, median, percentile, printTable, show, sideBySide, sum } from './figures.js';
+import { judge, median, percentile, printTable, show, sideBySide } from './figures.js';
+import { listen } from './operations/checked.js';
 import { boundWorker, buildLibraryDoor, GRANTS, httpDoor, libraryDoor, mcpDoor } from './operations/doors.js';
 import { allJobs } from './operations/jobs.js';
 import { openTab } from './operations/raw.js';
 import { start as startPeer } from './race/drivers/agent-browser.js';
 import { startTwin } from './twin.js';
 
-/** @typedef {{name: string, times: Record<string, number[]>}} Row */
+/** @typedef {{name: string, calls: number, times: Record<string, number[]>}} Row */
 
 const RAW = 'raw CDP';
+const UNCHECKED = 'unchecked';
 const PEER = 'agent-browser';
 const DOORS = ['HTTP', 'MCP', 'binding', 'library'];
 /** What a call may add, and the one job in which a call is all that is added. */
@@ -20,7 +22,7 @@ const BARE_CALL = 'click a point';
 /** It is given this many times as long, so that its 99th percentile means something. */
 const BARE_CALL_SHARE = 8;
 const MAX_RATIO = 1.3;
-const ROUNDS = { least: 3, most: 500 };
+const ROUNDS = { least: 7, most: 500 };
 const COOKIES = 100;
 /** So that the first jobs do not pay for compiling the Worker's code. */
 const WARM_UP_CALLS = 300;
@@ -50,11 +52,12 @@ const p99 = (times) => percentile(times, 0.99);
 
 /** @param {Row[]} rows */
 function report(rows) {
-  const columns = [RAW, ...DOORS, PEER];
+  const columns = [UNCHECKED, RAW, ...DOORS, PEER];
   /** @param {number[] | undefined} times */
   const cell = (times) => times && `${show(median(times))} / ${show(p99(times))}`;
-  /** @param {Row} row */
-  const isWithin = ({ times }) => median(times.HTTP) <= MAX_RATIO * median(times[RAW]) + MAX_ADDED_MS.median;
+  /** @type {(row: Row, twin?: number[]) => boolean} */
+  const isWithin = ({ times, calls }, twin = times[RAW]) =>
+    median(times.HTTP) <= MAX_RATIO * median(twin) + calls * MAX_ADDED_MS.median;
   printTable([
     ['median / p99, ms', 'rounds', ...columns, 'target'],
     ...rows.map((row) => [
@@ -77,9 +80,11 @@ function report(rows) {
       `a call adds at most ${MAX_ADDED_MS[figure]} ms at the ${figure} (${show(added)})`,
     );
   }
-  const judged = rows.filter((row) => row.times[RAW]).map(isWithin);
-  const share = `${sum(judged.map(Number))} of ${judged.length}`;
-  judge(judged.every(Boolean), `each is within ${MAX_RATIO}x of raw CDP plus ${MAX_ADDED_MS.median} ms (${share})`);
+  const judged = rows.filter((row) => row.times[RAW]);
+  const met = judged.filter((row) => isWithin(row)).length;
+  const target = `each is within ${MAX_RATIO}x of raw CDP plus ${MAX_ADDED_MS.median} ms a call`;
+  judge(met === judged.length, `${target} (${met} of ${judged.length})`);
+  console.log(`Against the unchecked twins: ${judged.filter((row) => isWithin(row, row.times[UNCHECKED])).length}`);
 }
 
 await main(async () => {
@@ -105,7 +110,8 @@ await main(async () => {
   );
   if (jobs.length === 0) throw new Problem('No job has any of those words in its name.');
 
-  const tab = await openTab(twin, jobs[0].url);
+  const [tab, checkedTab] = [await openTab(twin, jobs[0].url), await openTab(twin, jobs[0].url)];
+  await listen(checkedTab);
   const leases = [];
   for (const door of [httpDoor(stack), mcpDoor(stack), bound.door, libraryDoor(stack, program)]) {
     started.defer(door.stop);
@@ -122,14 +128,24 @@ await main(async () => {
   for (const job of jobs) {
     console.error(job.name);
     const navigations = leases.map(({ act }) => act({ kind: 'navigate', url: job.url }));
-    await Promise.all([tab.goto(job.url), job.peer && peer?.navigate(job.url), ...navigations]);
+    await Promise.all([
+      tab.goto(job.url),
+      checkedTab.goto(job.url),
+      job.peer && peer?.navigate(job.url),
+      ...navigations,
+    ]);
     const ways = {
-      [RAW]: async () => job.raw?.(tab),
+      [UNCHECKED]: async () => job.checked && job.raw?.(tab),
+      [RAW]: async () => (job.checked ? job.checked(checkedTab) : job.raw?.(tab)),
       ...Object.fromEntries(leases.map((lease, index) => [DOORS[index], () => job.ours(lease)])),
       [PEER]: async () => peer && job.peer?.(peer.call),
     };
     const seconds = Number(values.seconds) * (job.name === BARE_CALL ? BARE_CALL_SHARE : 1);
-    rows.push({ name: job.name, times: await race(ways, seconds, job.maxRounds ?? ROUNDS.most) });
+    rows.push({
+      name: job.name,
+      calls: job.calls ?? 1,
+      times: await race(ways, seconds, job.maxRounds ?? ROUNDS.most),
+    });
   }
   report(rows);
 });

@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Problem } from '../scripts/problem.js';
+import { seededDraws } from './figures.js';
 
 /** @typedef {{name: string, html: string, article?: string}} Page `article` is the part of it that a reader wants. */
 
@@ -11,8 +12,7 @@ const WORDS = `the of and a to in is for with on that by as from at harbour tide
 
 /** @returns {Page[]} Smallest first. */
 export function generatedPages() {
-  let state = 1;
-  const below = (/** @type {number} */ limit) => (state = (state * 48_271) % 2_147_483_647) % limit;
+  const below = seededDraws();
   /** @type {(count: number, make: (index: number) => string, between?: string) => string} */
   const many = (count, make, between = '') => Array.from({ length: count }, (_, index) => make(index)).join(between);
   const words = (/** @type {number} */ count) => many(count, () => WORDS[below(WORDS.length)], ' ');

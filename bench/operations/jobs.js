@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { tempDir } from '../../tests/support/index.js';
 import { rest, rested, timed } from '../figures.js';
 import { generatedPages } from '../pages.js';
+import * as checked from './checked.js';
 import { openTab } from './raw.js';
 
 /**
@@ -19,6 +20,8 @@ import { openTab } from './raw.js';
  * @property {string} url Where each page stands beforehand.
  * @property {(lease: Lease) => Promise<number | undefined>} ours Undefined from a door that has no such thing.
  * @property {(tab: Tab) => Promise<number>} [raw]
+ * @property {(tab: Tab) => Promise<number>} [checked] Where `raw` gives less than the operation promises.
+ * @property {number} [calls] How many `ours` makes, if more than one.
  * @property {(call: Peer) => Promise<number>} [peer]
  * @property {number} [maxRounds]
  */
@@ -44,6 +47,9 @@ const step = (name, url, operation, raw, peer) => ({
   raw: raw && ((tab) => timed(() => raw(tab))),
   peer,
 });
+
+/** @type {(job: Job, work: (tab: Tab) => Promise<unknown>) => Job} */
+const checkedBy = (job, work) => ({ ...job, checked: (tab) => timed(() => work(tab)) });
 
 /** @param {string} url */
 function inputJobs(url) {
@@ -80,27 +86,38 @@ function inputJobs(url) {
       (tab) => tab.mouse(['mouseWheel', { x: 640, y: 360 }, { deltaX: 0, deltaY: 2 }]),
       peer('mouse_wheel', { dx: 0, dy: 2 }),
     ),
-    step('batch of 10 fills', url, { kind: 'batch', steps: fills }, async (tab) => {
-      for (const { selector, value } of fills) await tab.fill(selector, value);
-    }),
+    checkedBy(
+      step('batch of 10 fills', url, { kind: 'batch', steps: fills }, async (tab) => {
+        for (const { selector, value } of fills) await tab.fill(selector, value);
+      }),
+      async (tab) => {
+        for (const { selector, value } of fills) await checked.fill(tab, selector, value);
+      },
+    ),
   ];
 }
 
 /** The work that grows with a page. @type {(size: string, url: string) => Job[]} */
 const pageJobs = (size, url) => [
-  step(
-    `click an element, ${size}`,
-    url,
-    { kind: 'click', selector: '#count' },
-    async (tab) => tab.click(await tab.middleOf('#count')),
-    peer('click', { selector: '#count' }),
+  checkedBy(
+    step(
+      `click an element, ${size}`,
+      url,
+      { kind: 'click', selector: '#count' },
+      async (tab) => tab.click(await tab.middleOf('#count')),
+      peer('click', { selector: '#count' }),
+    ),
+    (tab) => checked.click(tab, '#count'),
   ),
-  step(
-    `fill, ${size}`,
-    url,
-    { kind: 'fill', selector: '#note', value: 'Oban' },
-    (tab) => tab.fill('#note', 'Oban'),
-    peer('fill', { selector: '#note', text: 'Oban' }),
+  checkedBy(
+    step(
+      `fill, ${size}`,
+      url,
+      { kind: 'fill', selector: '#note', value: 'Oban' },
+      (tab) => tab.fill('#note', 'Oban'),
+      peer('fill', { selector: '#note', text: 'Oban' }),
+    ),
+    (tab) => checked.fill(tab, '#note', 'Oban'),
   ),
   step(
     `snapshot, ${size}`,
@@ -109,19 +126,25 @@ const pageJobs = (size, url) => [
     (tab) => tab.send('Accessibility.getFullAXTree'),
     peer('snapshot', { interactive: false, compact: true }),
   ),
-  step(
-    `read, ${size}`,
-    url,
-    { kind: 'read' },
-    (tab) => tab.evaluate('document.documentElement.outerHTML'),
-    peer('read'),
+  checkedBy(
+    step(
+      `read, ${size}`,
+      url,
+      { kind: 'read' },
+      (tab) => tab.evaluate('document.documentElement.outerHTML'),
+      peer('read'),
+    ),
+    checked.read,
   ),
-  step(
-    `inspect, ${size}`,
-    url,
-    { kind: 'inspect', selector: 'h1' },
-    (tab) => tab.evaluate(`document.querySelector('h1').outerHTML`),
-    peer('get_html', { selector: 'h1' }),
+  checkedBy(
+    step(
+      `inspect, ${size}`,
+      url,
+      { kind: 'inspect', selector: 'h1' },
+      (tab) => tab.evaluate(`document.querySelector('h1').outerHTML`),
+      peer('get_html', { selector: 'h1' }),
+    ),
+    (tab) => checked.inspect(tab, 'h1'),
   ),
   step(
     `wait, ${size}`,
@@ -130,7 +153,10 @@ const pageJobs = (size, url) => [
     (tab) => tab.evaluate(`document.body.innerText.includes('harbour')`),
     peer('wait_for_text', { text: 'harbour' }),
   ),
-  step(`navigate, ${size}`, url, { kind: 'navigate', url }, (tab) => tab.goto(url), peer('open', { url })),
+  checkedBy(
+    step(`navigate, ${size}`, url, { kind: 'navigate', url }, (tab) => tab.goto(url), peer('open', { url })),
+    (tab) => checked.navigate(tab, url),
+  ),
 ];
 
 /** @type {(small: string, long: string) => Job[]} */
@@ -176,6 +202,8 @@ const tabJobs = (url) => [
       timed(async () =>
         browser.send('Target.closeTarget', await browser.send('Target.createTarget', { url: 'about:blank' })),
       ),
+    checked: (tab) => timed(() => checked.openAndCloseTab(tab)),
+    calls: 2,
     peer: async (call) => (await call('tab_new')).ms + (await call('tab_close')).ms,
     maxRounds: 10,
   },
@@ -212,6 +240,7 @@ function fileJobs(site, url, size, length) {
   return [
     {
       name: `upload, ${size}`,
+      calls: 2,
       url,
       maxRounds,
       ours: async ({ act, keep, leaseId }) =>
@@ -224,6 +253,7 @@ function fileJobs(site, url, size, length) {
     },
     {
       name: `download, ${size}`,
+      calls: 2,
       url,
       maxRounds,
       ours: ({ act }) =>
@@ -264,7 +294,11 @@ function leaseJobs(label, url, profile) {
     },
   ];
   const [ours, raw] = [halves(open, close), halves(openRaw, closeRaw)];
-  return ['open', 'close'].map((kind, half) => ({ name: kind + label, url, ours: ours[half], raw: raw[half] }));
+  const [, closeChecked] = halves(openRaw, (_, opened) => checked.readLogins(opened).then(opened.close));
+  return [
+    { name: `open${label}`, url, ours: ours[0], raw: raw[0] },
+    { name: `close${label}`, url, ours: ours[1], raw: raw[1], checked: profile && closeChecked },
+  ];
 }
 
 /** @type {(name: string, url: string, operation: object, expression?: string) => Job} */
