@@ -82,8 +82,12 @@ test('hidden text is left out of snapshots, reads and waits', async () => {
   await page.lease.call({ kind: 'wait', textGone: 'secret' });
   // A wait looks first at the earliest match alone, so each way of hiding gets to be that.
   const hidden = styles.map((style) => `<div style="${style}"><p>secret</p></div>`);
-  for (const html of [...hidden, '<details><summary></summary><p>secret</details>', '<canvas><p>secret</canvas>']) {
-    await (await visit(html)).lease.call({ kind: 'wait', textGone: 'secret', ...BRIEFLY });
+  const shadowed = (inner, light) => `<x-a><template shadowrootmode="closed">${inner}</template>${light}</x-a>`;
+  hidden.push('<details><summary></summary><p>secret</details>', '<canvas><p>secret</canvas>');
+  hidden.push(shadowed('Loading', 'secret'), shadowed('<div style="opacity: 0"><slot></slot></div>', '<p>secret</p>'));
+  for (const html of hidden) {
+    await page.lease.call({ kind: 'navigate', url: serve(html) });
+    await page.lease.call({ kind: 'wait', textGone: 'secret', ...BRIEFLY });
   }
 });
 

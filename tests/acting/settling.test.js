@@ -14,6 +14,11 @@ const WORK = {
   'a module': `import('${slowly('export default "After"', 300, 'text/javascript')}').then((module) => show(module.default))`,
   'two frames': `requestAnimationFrame(() => requestAnimationFrame(() => show('After')))`,
   'a message to itself': `const { port1, port2 } = new MessageChannel(); port1.onmessage = () => show('After'); port2.postMessage(0)`,
+  'a message to its window': `onmessage = () => setTimeout(show, 100, 'After'); postMessage(0)`,
+  'a scheduled task': `scheduler.postTask(() => setTimeout(show, 100, 'After'))`,
+  'a javascript: URL': `window.later = () => setTimeout(show, 100, 'After'); location = 'javascript:void later()'`,
+  "a dialog's closing": `const dialog = document.body.appendChild(document.createElement('dialog'));
+    dialog.onclose = () => setTimeout(show, 100, 'After'); dialog.show(); dialog.close()`,
   'a change of address': `onhashchange = () => show('After'); location.hash = 'next'`,
   'an animation': `out.animate({ opacity: [1, 0.5] }, 300).onfinish = () => show('After')`,
 };
@@ -23,6 +28,18 @@ for (const [work, code] of Object.entries(WORK)) {
     assert.match(await page.act('click', 'button'), /^(At .*\n)?- Before\n\+ After$/);
   });
 }
+
+test('a form that a javascript: link sends is followed', async () => {
+  const page = await visit(
+    `<form action="${serve('Arrived')}"></form><a href="javascript:document.forms[0].submit()">Go</a>`,
+  );
+  assert.match(await page.act('click', 'link'), /Arrived/);
+});
+
+test('a page whose queue of tasks is never empty still takes an action', async () => {
+  const page = await visit(onClick(`show('After')`, `onmessage = () => postMessage(0); postMessage(0)`));
+  assert.match(await page.act('click', 'button', { timeoutMs: 5000 }), /\+ After$/);
+});
 
 test("an action does not wait for the page's own polling, long requests or animation", async () => {
   const page = await visit(

@@ -70,6 +70,21 @@ for (const [why, control, value, reason] of UNFILLABLE) {
   });
 }
 
+for (const [what, control, value, undo] of [
+  ['a field', '<input>', 'x', "field.value = ''"],
+  ['a checkbox', '<input type="checkbox">', true, 'field.checked = false'],
+  ['a select', '<select><option>A<option>B</select>', 'B', "field.value = 'A'"],
+  ['a date', '<input type="date">', '2027-01-31', "field.value = ''"],
+]) {
+  test(`fill fails on ${what} that a queued task undoes`, async () => {
+    for (const queue of ['postMessage(0)', 'scheduler.postTask(onmessage)']) {
+      const field = control.replace(/^<\w+/, `$& id="field" onchange="${queue}"`);
+      const page = await visit(`${field}<script>onmessage = () => (${undo})</script>`);
+      assert.equal((await page.fails('fill', { selector: '#field' }, { value })).reason, 'value_rejected', queue);
+    }
+  });
+}
+
 test('a refused password is not told back', async () => {
   const page = await visit('<input type="password" maxlength="5">');
   assert.doesNotMatch((await page.fails('fill', 'textbox', { value: 'kelp-7719' })).message, /kelp/);

@@ -1,7 +1,14 @@
 // Runs the client inside workerd, over a service binding, on behalf of a test.
 import * as oyster from '../../client/index.ts';
 
+async function* failing(bytes) {
+  yield new Uint8Array(bytes);
+  await scheduler.wait(20);
+  throw new Error('The source failed.');
+}
+
 function decode(_, value) {
+  if (value?.failsAfter) return ReadableStream.from(failing(value.failsAfter));
   if (value?.octets) return new Blob([new Uint8Array(value.octets)]).stream();
   if (!value?.gate) return value;
   const controller = new AbortController();

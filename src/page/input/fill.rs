@@ -118,7 +118,8 @@ pub(super) async fn read_back(
     element: &Element,
     is_right: impl Fn(&Field) -> bool,
 ) -> Result<(), Trouble> {
-    // In this order, the two questions share a message.
+    // These wait for the pulse's message, which `wait_for_work` sends when it is first polled.
+    let _answered = element.document.ask_soon::<()>("letPageAnswer", json!([]));
     let reading = read(element);
     let (settled, mut reading) = join!(wait_for_work(cx), reading);
     let mut is_current = settled? == Settled::AtOnce;
@@ -175,6 +176,7 @@ async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Res
     let check = async || {
         let landed = confirm(cx, &element.document);
         let committed = element.document.ask_soon::<()>("commit", json!([element.number]));
+        // `read_back` goes first, so that its questions join these before any is awaited.
         let (kept, landed, _) = join!(read_back(cx, element, |now| now.holds(&text)), landed, committed);
         landed.and(kept)
     };

@@ -95,8 +95,8 @@ impl Document {
         answer
     }
 
-    /// Goes in one message with the next question, unless it is awaited first. The page does not run between the two,
-    /// so the next must not depend on how the page answers this one.
+    /// Goes in one message with the next question, unless it is awaited or dropped first. The page does not run
+    /// between the two, unless this one is `letPageAnswer`.
     pub fn ask_soon<T: DeserializeOwned>(
         &self,
         question: &str,

@@ -56,7 +56,8 @@ pub struct Look {
     pub framed: Vec<u32>,
     focus: Option<u32>,
     weight: usize,
-    has_suspects: bool,
+    /// Whether it met elements that may have a closed shadow root which the script does not know.
+    pub(super) has_suspects: bool,
 }
 
 /// Looks at one element, or else at the whole tab.

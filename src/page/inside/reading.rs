@@ -143,7 +143,7 @@ pub async fn shows(cx: &Cx<'_>, text: &str) -> Result<bool, Failure> {
     // A part of the page cannot be masked, and would let a caller guess at a secret.
     if cx.pages.keeper.mask().is_empty() {
         let near = async { Document::main(cx).await?.ask::<Option<Look>>("lookNear", json!([wanted])).await };
-        if near.await.is_ok_and(|near| near.as_ref().is_some_and(is_in)) {
+        if near.await.is_ok_and(|near| near.is_some_and(|near| !near.has_suspects && is_in(&near))) {
             return Ok(true);
         }
     }

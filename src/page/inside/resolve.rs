@@ -17,6 +17,8 @@ use crate::page::Cx;
 use crate::port::Millis;
 
 const FRAME_QUERY_MS: Millis = 2_000;
+/// Stands for the one match of the latest selector. The script's own numbers never get this far.
+const ALIAS: u32 = u32::MAX;
 
 /// Does `work` on the target, again and again while something that may pass is in the way. It is given the number of
 /// earlier tries, and must have changed nothing when it asks for another.
@@ -34,9 +36,8 @@ pub async fn attempt<T>(
         let element = match target {
             Target::Ref(name) => find_ref(cx, name.as_str()),
             Target::Selector(selector) if std::mem::take(&mut may_presume) => Document::main(cx).await.map(|main| {
-                let alias = u32::MAX - cx.next_serial();
-                presumption = Some(main.ask_soon::<bool>("aliasOnlyMatch", json!([alias, selector])));
-                main.element(alias)
+                presumption = Some(main.ask_soon::<bool>("aliasOnlyMatch", json!([ALIAS, selector])));
+                main.element(ALIAS)
             }),
             Target::Selector(selector) => Box::pin(find_selector(cx, selector)).await,
         };

@@ -36,14 +36,14 @@ struct Copied {
 
 type Pulses = LocalBoxFuture<'static, Vec<Result<Pulse, Trouble>>>;
 
-/// A pulse that was asked for after a step's latest input, which spares the next wait a round trip.
+/// A pulse that follows a step's latest input, which spares the next wait a round trip.
 #[derive(Default)]
 pub struct LatestPulse(Cell<Option<Pulses>>);
 
 impl LatestPulse {
-    /// Call once the page has had the input.
+    /// It must not reach the page before the input does.
     pub fn ask(&self, cx: &Cx<'_>) {
-        self.0.set(Some(ask_for_pulses(&cx.tab.sight.watched())));
+        self.0.set(Some(ask_for_pulses(&cx.tab.sight.watched(), true)));
     }
 
     /// Call before anything that may give the page more to do.
@@ -83,7 +83,8 @@ pub async fn wait_for_work(cx: &Cx<'_>) -> Result<Settled, Failure> {
     // What one frame tells another, or a script that has just arrived, shows only on a second asking.
     let mut ask_again = documents.len() > 1;
     loop {
-        let pulse = take_pulse(cx, cx.pulse.0.take().unwrap_or_else(|| ask_for_pulses(&documents))).await?;
+        let ask = || ask_for_pulses(&documents, follows_input && settled == Settled::AtOnce);
+        let pulse = take_pulse(cx, cx.pulse.0.take().unwrap_or_else(ask)).await?;
         let loading = is_loading(cx);
         if cx.tab.is_navigating() {
             return Ok(Settled::AfterWaiting);
@@ -98,8 +99,13 @@ pub async fn wait_for_work(cx: &Cx<'_>) -> Result<Settled, Failure> {
     }
 }
 
-fn ask_for_pulses(documents: &[Rc<Document>]) -> Pulses {
-    join_all(documents.iter().map(|document| document.ask("pulse", json!([])))).boxed_local()
+/// The probe cannot count every kind of task, so the first pulse after input waits for those that are queued.
+fn ask_for_pulses(documents: &[Rc<Document>], is_first: bool) -> Pulses {
+    let ask = |document: &Rc<Document>| {
+        let _answered = is_first.then(|| document.ask_soon::<()>("letPageAnswer", json!([])));
+        document.ask("pulse", json!([]))
+    };
+    join_all(documents.iter().map(ask)).boxed_local()
 }
 
 async fn take_pulse(cx: &Cx<'_>, pulses: Pulses) -> Result<Pulse, Trouble> {

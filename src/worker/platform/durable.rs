@@ -2,20 +2,21 @@
 //!
 //! Nothing promises that a caller's abort reaches an object, so each call has an id, and is aborted by a second call.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::future::{AbortHandle, abortable};
+use futures::{StreamExt, TryStreamExt, stream};
 use wasm_bindgen::prelude::*;
 use web_sys::{Headers, Request, RequestInit, Response};
 
 use super::js::{Fetcher, property, settled};
 use super::{DurableStore, body, socket, wire};
 use crate::browser::{Address, BrowserHost, BrowserLimits, Class, Object, Parcel, Registry, Reply, Unreached};
-use crate::operation::Failure;
+use crate::operation::{Body, Failure, File};
 use crate::port::Runtime;
 
 /// An upgrade can have no body, so this header holds its parcel.
@@ -106,8 +107,15 @@ fn write_reply(reply: Result<Reply, Unreached>) -> Result<Response, JsValue> {
 
 #[async_trait(?Send)]
 impl Registry for DurableRegistry {
-    async fn send(&self, to: &Address, parcel: Parcel) -> Result<Reply, Unreached> {
-        read_reply(self.call(to, parcel).await.or(Err(Unreached))?).await
+    async fn send(&self, to: &Address, mut parcel: Parcel) -> Result<Reply, Unreached> {
+        // An object may take a stream that fails for one that has ended.
+        let cut = Rc::new(Cell::new(None));
+        if let Some(File { body: Body::Stream(chunks), .. }) = &mut parcel.file {
+            let (cut, whole) = (cut.clone(), std::mem::replace(chunks, stream::empty().boxed_local()));
+            *chunks = whole.inspect_err(move |failure| cut.set(Some(failure.clone()))).boxed_local();
+        }
+        let reply = async { read_reply(self.call(to, parcel).await.or(Err(Unreached))?).await }.await;
+        cut.take().map_or(reply, |failure| Ok(Err(failure)))
     }
 }
 

@@ -1,5 +1,8 @@
 // Knowing when the page has had an action's input, so that questions about it can travel together with it.
 
+/** A page's queue may never be empty. */
+const MAX_QUEUE_MS = 50;
+
 /** @type {() => {counts: Map<string, number>, isOver: boolean, wake: () => void}} */
 const newDelivery = () => ({ counts: new Map(), isOver: false, wake: () => {} });
 
@@ -22,8 +25,24 @@ export function beginDelivery() {
   delivery = newDelivery();
 }
 
-/** Ends once the page's listeners, and all the promises that they settled, have run. */
-export const nextTask = () => scheduler.postTask(() => {}, { priority: 'user-blocking' });
+/** A frame that may run no scripts calls no listeners, and none of our callbacks. */
+export function runsScripts() {
+  let hasRun = false;
+  const target = new EventTarget();
+  target.addEventListener('test', () => (hasRun = true));
+  target.dispatchEvent(new Event('test'));
+  return hasRun;
+}
+
+/** Ends once the page has run the tasks that it has queued, such as a message to itself or a `javascript:` link. */
+export async function letPageAnswer() {
+  if (!runsScripts()) return;
+  const done = new AbortController();
+  /** @param {SchedulerPostTaskOptions} options */
+  const task = (options) => scheduler.postTask(() => {}, { ...options, signal: done.signal });
+  await Promise.race([task({ priority: 'background' }), task({ priority: 'user-blocking', delay: MAX_QUEUE_MS })]);
+  done.abort();
+}
 
 /**
  * Holds back the questions after it until the page has handled so many events of a type.
@@ -34,7 +53,7 @@ export async function untilHandled(type, count) {
   while (!awaited.isOver && (awaited.counts.get(type) ?? 0) < count) {
     await new Promise((resolve) => (awaited.wake = () => resolve(null)));
   }
-  if (!awaited.isOver) await nextTask();
+  if (!awaited.isOver) await letPageAnswer();
   // Its call was aborted, and its questions must not touch the next one's guard.
   if (delivery !== awaited) throw new Error('Another action has begun.');
 }

@@ -1,7 +1,7 @@
 // Sees each input event before the page does, and stops one that would land on the wrong element.
 
 import { reach } from './aim.js';
-import { beginDelivery, nextTask, noteDelivered } from './delivery.js';
+import { beginDelivery, noteDelivered, runsScripts } from './delivery.js';
 import { elementAt, focusedElement, lineage, plain } from './dom.js';
 import { forgetLabels, labelsOf } from './names.js';
 import { isInDocument } from './refs.js';
@@ -23,14 +23,12 @@ const GUARDED = {
 
 /** @type {{element: Element | null, input: Input, until: number, verdict: Verdict, clicked: boolean} | undefined} */
 let guard;
-let hears = false;
 
 /** @param {Event} event */
 function inspectEvent(event) {
   // Chromium has one clipboard for all its contexts.
   if (event.type === 'paste' && event.isTrusted && Reflect.get(globalThis, 'oysterVisits') !== true)
     return swallow(event);
-  hears = true;
   if (event.isTrusted) noteDelivered(event.type);
   if (!guard || !event.isTrusted || !GUARDED[guard.input].includes(event.type) || performance.now() > guard.until)
     return;
@@ -78,7 +76,7 @@ function swallow(event) {
 
 /** Safe to repeat, which it must be, since `document.open` removes every listener. */
 export function listenFirst() {
-  for (const type of ['paste', 'oyster-test', 'pointermove', ...Object.values(GUARDED).flat()])
+  for (const type of ['paste', 'pointermove', ...Object.values(GUARDED).flat()])
     addEventListener(type, inspectEvent, true);
 }
 
@@ -88,15 +86,10 @@ export function listenFirst() {
  */
 export function armGuard(element, input) {
   listenFirst();
-  // A frame that may run no scripts calls no listeners either. Nothing can move there.
-  hears = false;
-  dispatchEvent(new Event('oyster-test'));
-  const verdict = hears || !element ? 'unseen' : 'landed';
+  // Where no script runs, the guard sees nothing, and nothing can move.
+  const verdict = runsScripts() || !element ? 'unseen' : 'landed';
   guard = { element, input, until: performance.now() + GUARD_MS, verdict, clicked: false };
 }
-
-/** A frame that may run no scripts would never call back, and has nothing to answer with. */
-export const letPageAnswer = () => (hears ? nextTask() : undefined);
 
 /** For input that the script itself plays to the page. */
 export function noteLanded() {

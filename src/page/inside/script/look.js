@@ -309,7 +309,10 @@ export function lookNear(words) {
   const texts = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
   for (let text; (text = texts.nextNode());) {
     const parent = pattern.test(text.nodeValue ?? '') && text.parentElement;
-    if (parent && plain(parent).checkVisibility({ visibilityProperty: true })) return look(parent, NEAR_ROOM);
+    if (!parent || !plain(parent).checkVisibility({ visibilityProperty: true })) continue;
+    // A closed shadow root around it could hide it.
+    for (const each of lineage(parent)) suspectHost(each, false);
+    return look(parent, NEAR_ROOM);
   }
   return null;
 }

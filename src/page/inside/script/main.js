@@ -5,12 +5,12 @@ import { comeToRest, listenToProbe, pulse, watch, wheelPoint } from './activity.
 import { aim, aimThrough, bringIntoView, frameOrigin, nextFrames, staysStill } from './aim.js';
 import { playChord, takeCopied } from './clipboard.js';
 import { cover, coverFrames, drawCovers, texts, uncover } from './cover.js';
-import { endDelivery, untilHandled } from './delivery.js';
+import { endDelivery, letPageAnswer, untilHandled } from './delivery.js';
 import { elementAt, focusedElement, isFrame } from './dom.js';
 import { choose, commit, fieldFor, focusOn, readField, setFormatted } from './fields.js';
 import { insertSecret, sealChanged, sealNextBox, wipeChanged } from './entering.js';
 import { deliverFiles, receiverFor, stageBytes, stageFiles } from './files.js';
-import { armGuard, disarmGuard, letPageAnswer, listenFirst, noteLanded } from './guard.js';
+import { armGuard, disarmGuard, listenFirst, noteLanded } from './guard.js';
 import { inspect, visibleHtml } from './html.js';
 import { look, lookNear } from './look.js';
 import { forgetLabels } from './names.js';
@@ -77,6 +77,7 @@ const QUESTIONS = {
   },
   guardDrop: () => armGuard(document.documentElement, 'drop'),
   untilHandled,
+  letPageAnswer,
   endDelivery,
   verdict: disarmGuard,
 
@@ -89,10 +90,7 @@ const QUESTIONS = {
     return { ...field, isReady };
   }),
   focus: focusForKeys,
-  commit: byNumber((field) => {
-    commit(field);
-    return letPageAnswer();
-  }),
+  commit: byNumber(commit),
   setFormatted: forInput(setFormatted),
   choose: forInput(choose),
   isSelected: byNumber((option) => option.ariaSelected === 'true'),
@@ -169,7 +167,7 @@ const api = {
   suspects: takeSuspects,
 };
 
-// A second connection runs this script again in the same world.
+// Chromium may run this script twice in one world.
 if (!Object.hasOwn(globalThis, 'oyster')) {
   Object.defineProperty(globalThis, 'oyster', { value: api });
   listenFirst();

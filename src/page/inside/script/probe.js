@@ -4,7 +4,7 @@
 
 const { apply, construct } = Reflect;
 const Wrapper = Proxy;
-const { CustomEvent: Message, FocusEvent: Carrier, Promise: Later } = globalThis;
+const { CustomEvent: Message, FocusEvent: Carrier, HTMLDialogElement: Dialog, Promise: Later } = globalThis;
 const send = performance.dispatchEvent.bind(performance);
 const startTimer = setTimeout.bind(globalThis);
 const { finally: always } = Promise.prototype;
@@ -183,6 +183,13 @@ function trackWork() {
   addEventListener(
     'click',
     ({ target }) => target instanceof Element && target.closest?.('summary') && awaitQueue(),
+    true,
+  );
+  // A dialog's `close` comes with the next frame.
+  addEventListener(
+    'beforetoggle',
+    ({ target, newState }) =>
+      newState === 'closed' && target instanceof Dialog && target.open && awaitEvent(target, 'close', REPLY_MS),
     true,
   );
   // Input is the action's, whatever ran just before it.

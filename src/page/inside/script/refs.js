@@ -26,9 +26,9 @@ export function numberOf(element) {
  */
 let alias;
 
-/** @type {(number: number, element: Element) => void} */
+/** @type {(number: number, element: Element | undefined) => void} */
 export function setAlias(number, element) {
-  alias = { number, weak: new WeakRef(element) };
+  alias = element && { number, weak: new WeakRef(element) };
 }
 
 /** What is in the way of a call. It is thrown, and becomes the call's answer. */

@@ -47,7 +47,6 @@ export function query(selector, hasSecrets) {
  */
 export function aliasOnlyMatch(alias, selector) {
   const [match, another] = isSelector(selector) && !maySpellPassword(selector) ? queryAll(document, selector) : [];
-  if (!match || another) return false;
-  setAlias(alias, match);
-  return true;
+  setAlias(alias, another ? undefined : match);
+  return Boolean(match) && !another;
 }
