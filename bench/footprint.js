@@ -93,7 +93,8 @@ async function growth() {
   let fills = 0;
   const operations = {
     snapshot: () => ({ kind: 'snapshot' }),
-    read: () => ({ kind: 'read' }),
+    // With a cursor to follow, it reads the whole page.
+    read: () => ({ kind: 'read', maxChars: 50_000 }),
     'fill and observe': () => fill(String(++fills)),
   };
   const rows = [];

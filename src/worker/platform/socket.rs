@@ -1,6 +1,6 @@
 use futures::StreamExt;
 use futures::channel::mpsc;
-use js_sys::{JsString, Uint8Array};
+use js_sys::JsString;
 use wasm_bindgen::prelude::*;
 
 use super::js::{Listener, object, property};
@@ -28,8 +28,12 @@ extern "C" {
     type TextEncoder;
     #[wasm_bindgen(constructor)]
     fn new() -> TextEncoder;
-    #[wasm_bindgen(method)]
-    fn encode(this: &TextEncoder, text: &JsString) -> Uint8Array;
+    #[wasm_bindgen(method, js_name = encodeInto)]
+    fn encode_into(this: &TextEncoder, text: &JsString, bytes: &mut [u8]) -> Encoded;
+
+    type Encoded;
+    #[wasm_bindgen(method, getter)]
+    fn read(this: &Encoded) -> u32;
 
     type Message;
     #[wasm_bindgen(method, getter)]
@@ -71,9 +75,15 @@ fn frame(text: &JsString) -> Frame {
     if text.length() as usize > MAX_FRAME_BYTES {
         let ends = [text.slice(0, END_UNITS), text.slice(text.length() - END_UNITS, text.length())];
         Frame::TooLarge(ends.map(String::from).concat())
-    } else if text.length() > LONG_UNITS {
-        Frame::Text(String::from_utf8(TextEncoder::new().encode(text).to_vec()).unwrap_or_default())
     } else {
-        Frame::Text(text.into())
+        Frame::Text(long_ascii(text).unwrap_or_else(|| text.into()))
     }
+}
+
+/// Chromium escapes all else, so its messages fit in a byte for each character.
+fn long_ascii(text: &JsString) -> Option<String> {
+    let length = Some(text.length()).filter(|length| *length > LONG_UNITS)?;
+    let mut bytes = vec![0; length as usize];
+    let is_whole = TextEncoder::new().encode_into(text, &mut bytes).read() == length;
+    String::from_utf8(bytes).ok().filter(|_| is_whole)
 }
