@@ -11,16 +11,17 @@ use oyster_browser::egress::HostRules;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, watch};
 use tokio::task::spawn_local;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use crate::log;
 use crate::mux::{Mux, View};
 use crate::proxy::{Door, Network, Proxy};
+use crate::{leak, log};
 
 const MAX_LEASES: usize = 256;
 const SPARES: usize = 2;
 /// Making a context would take CPU from the first navigation of the lease that just took one.
 const REFILL_AFTER: Duration = Duration::from_millis(400);
+const REHEARSE_WITHIN: Duration = Duration::from_secs(10);
 
 pub struct Browser {
     mux: Rc<Mux>,
@@ -100,20 +101,37 @@ impl Browser {
         leases.len()
     }
 
+    /// Tries whether a page can get past its proxy, in a context that then becomes the first spare.
+    pub async fn leaks(&self) -> Result<bool> {
+        let context = self.make_context().await?;
+        let leaks = leak::sends_udp(&self.mux, &context.page).await?;
+        self.keep_spare(context).await;
+        Ok(leaks)
+    }
+
     pub async fn keep_spares(&self) {
         loop {
             while self.spares.borrow().len() < SPARES {
                 let Ok(context) = self.make_context().await else { break };
-                // A page that fails its rehearsal has crashed or hung.
-                if self.mux.evaluate(&context.page, include_str!("rehearsal.js")).await.is_err() {
-                    self.mux.dispose(&context.view).await;
+                if !self.keep_spare(context).await {
                     break;
                 }
-                self.spares.borrow_mut().push_back(context);
             }
             self.spare_taken.notified().await;
             sleep(REFILL_AFTER).await;
         }
+    }
+
+    /// Keeps it unless it fails its rehearsal, which means that its page has crashed or hung.
+    async fn keep_spare(&self, context: Context) -> bool {
+        let rehearsal = self.mux.evaluate(&context.page, include_str!("rehearsal.js"));
+        let is_fit = matches!(timeout(REHEARSE_WITHIN, rehearsal).await, Ok(Ok(())));
+        if is_fit {
+            self.spares.borrow_mut().push_back(context);
+        } else {
+            self.mux.dispose(&context.view).await;
+        }
+        is_fit
     }
 
     async fn make_context(&self) -> Result<Context> {

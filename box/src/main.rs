@@ -5,6 +5,7 @@
 mod api;
 mod browser;
 mod chromium;
+mod leak;
 mod mux;
 mod outbox;
 mod proxy;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use futures::TryFutureExt;
 use serde_json::json;
 use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::sync::watch;
@@ -22,6 +23,8 @@ const SILENCE_LIMIT: Duration = Duration::from_secs(30);
 const RESTART_AFTER: Duration = Duration::from_millis(250);
 /// Past this many failed restarts in a row, the box ends and leaves the matter to whoever runs it.
 const MAX_FAILED_STARTS: u32 = 5;
+const UNRESPONSIVE: &str = "unresponsive";
+const LEAKS: &str = "leaks";
 
 /// `None` while Chromium is starting.
 pub type Current = Option<Rc<Browser>>;
@@ -47,6 +50,10 @@ pub async fn run(
         let Some(cause) = cause else { return Ok(()) };
         tries_left = match leases {
             Some(_) => MAX_FAILED_STARTS,
+            None if cause == LEAKS => bail!(
+                "this Chromium lets WebRTC go round the proxy. Remove the flag or policy that sets its WebRTC IP \
+                 handling, or name another Chromium in CHROME_PATH."
+            ),
             None if tries_left > 0 => tries_left - 1,
             None => {
                 let last_words = timeout(Duration::from_secs(2), last_words).await.ok().and_then(Result::ok);
@@ -67,9 +74,12 @@ async fn serve(
 ) -> &'static str {
     let mux = Rc::new(Mux::default());
     let work = async {
-        let Ok(Ok(())) = timeout(START_WITHIN, mux.start()).await else { return };
         let browser = Rc::new(Browser::new(mux.clone(), network.clone()));
-        publish.send_replace(Some(browser.clone()));
+        match timeout(START_WITHIN, mux.start().and_then(|()| browser.leaks())).await {
+            Ok(Ok(false)) => publish.send_replace(Some(browser.clone())),
+            Ok(Ok(true)) => return LEAKS,
+            Ok(Err(_)) | Err(_) => return UNRESPONSIVE,
+        };
         let watch = async {
             // Any message will do: behind a backlog of events, Chromium is slow but not hung.
             let mut silence = Duration::ZERO;
@@ -79,13 +89,13 @@ async fn serve(
             }
         };
         tokio::select! {
-            () = watch => {}
-            () = browser.keep_spares() => {}
+            () = watch => UNRESPONSIVE,
+            () = browser.keep_spares() => UNRESPONSIVE,
         }
     };
     let cause = tokio::select! {
         () = mux.pump(commands, messages) => "exited",
-        () = work => "unresponsive",
+        cause = work => cause,
     };
     mux.close();
     cause

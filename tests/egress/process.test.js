@@ -42,11 +42,15 @@ function listeningPorts(pid) {
 test('a bad setting is named, and nothing starts', async () => {
   const broken = join(tempDir(), 'broken');
   writeFileSync(broken, '#!/bin/sh\necho "libnss3.so is missing" >&2\n', { mode: 0o755 });
+  const leaky = join(tempDir(), 'leaky');
+  const overrides = '--webrtc-ip-handling-policy=default --force-webrtc-ip-handling-policy=default';
+  writeFileSync(leaky, `#!/bin/sh\nexec '${chromiumLauncher()}' "$@" ${overrides}\n`, { mode: 0o755 });
   for (const [settings, cause] of [
     [{ OYSTER_BOX_KEY: '' }, /OYSTER_BOX_KEY/],
     [{ OYSTER_BOX_KEY: 'short' }, /16 characters/],
     [{ CHROME_PATH: '/no/such/chromium' }, /CHROME_PATH/],
     [{ CHROME_PATH: broken }, /did not start[^]*libnss3.so is missing/],
+    [{ CHROME_PATH: leaky }, /lets WebRTC go round the proxy/],
     [{ OYSTER_BOX_LISTEN: new URL(box.url).host }, /OYSTER_BOX_LISTEN/],
     [{ OYSTER_ALLOW_PRIVATE: 'localhost' }, /OYSTER_ALLOW_PRIVATE.*localhost:3000/],
     [{ OYSTER_BOX_FORBID: '8787' }, /OYSTER_BOX_FORBID/],

@@ -28,6 +28,8 @@ const BOUNDARY: &[&str] = &[
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-quic",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    // The headless shell knows it only by this name.
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--site-per-process",
     "--deny-permission-prompts",
 ];

@@ -15,7 +15,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use futures::future::join_all;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
@@ -29,7 +29,6 @@ pub use view::{Client, View};
 use crate::chromium::pipe;
 use crate::outbox::Outbox;
 
-const EVALUATE_WITHIN: Duration = Duration::from_secs(10);
 const RESUME: &str = "Runtime.runIfWaitingForDebugger";
 const RESUME_WITHIN: Duration = Duration::from_secs(2);
 
@@ -107,11 +106,12 @@ impl Mux {
         let attach = json!({ "targetId": target, "flatten": true });
         let attached = self.request(self.attacher(), "Target.attachToTarget", &attach).await?.unwrap_or_default();
         let session = attached["sessionId"].as_str().context("no session id")?;
-        let run =
-            self.request(Some(session), "Runtime.evaluate", &json!({ "expression": script, "awaitPromise": true }));
-        let reply = timeout(EVALUATE_WITHIN, run).await;
+        let run = json!({ "expression": script, "awaitPromise": true });
+        let reply = self.request(Some(session), "Runtime.evaluate", &run).await;
         self.detach(self.attacher(), session);
-        reply??.map(drop).map_err(|error| anyhow!("{error}"))
+        let outcome = reply?.map_err(|error| anyhow!("{error}"))?;
+        ensure!(outcome["exceptionDetails"].is_null(), "the script threw");
+        Ok(())
     }
 
     pub fn add_view(&self, context: &str) -> Rc<View> {
