@@ -1,11 +1,12 @@
 //! Choosing among options, in a native select or in a list that the page draws itself.
 
-use futures::try_join;
+use futures::future::ok;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::fill::{Field, invalid, read_back};
-use super::pointer::{click_on, click_to_open};
+use super::landing::{Purpose, aim};
+use super::pointer::{click_and_check, click_to_open};
 use crate::operation::Obstacle;
 use crate::operation::action::Click;
 use crate::page::Cx;
@@ -30,13 +31,14 @@ pub(super) async fn select(cx: &Cx<'_>, element: &Element, field: &Field, labels
     element.document.expect_input(cx).await?;
     let values: Vec<_> = indexes.iter().filter_map(chosen).collect();
     cx.acted();
-    let set = element.ask::<()>("choose", json!([indexes, values]));
+    let set = element.document.ask_soon::<()>("choose", json!([element.number, indexes, values]));
     let kept = read_back(cx, element, |now| {
         let selected: Vec<_> =
             now.options.iter().filter(|option| option.selected).map(|option| &option.value).collect();
         selected.iter().all(|value| values.contains(value)) && values.iter().all(|value| selected.contains(value))
     });
-    try_join!(set, kept).map(drop)
+    set.await?;
+    kept.await
 }
 
 /// A snapshot shows labels, so a label is what the caller means, even if it is another option's value.
@@ -100,7 +102,9 @@ pub(super) async fn pick(
             options.retain(|option| others.iter().all(|other| other.value != option.value));
             let option = options.swap_remove(index_of(cx, &options, label)?);
             if !(is_list && option.selected) {
-                click_on(cx, &find_ref(cx, &option.value)?, &Click::default(), 0).await?;
+                let shown = find_ref(cx, &option.value)?;
+                let point = aim(cx, &shown, Purpose::Press, 0).await?;
+                click_and_check(cx, &shown, point, &Click::default(), || ok(())).await?;
             }
             Ok(option)
         };

@@ -1,13 +1,13 @@
 //! Setting a field of any kind, and reading it back.
 
-use futures::join;
+use futures::{TryFutureExt, join};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::choices::{Choice, pick, select};
 use super::keyboard::{Selection, focus, insert};
 use super::keys::Chord;
-use super::landing::{confirm, send, send_and_check};
+use super::landing::{Aimed, Purpose, aim, confirm, send, send_and_check, steady};
 use super::pointer::click_and_check;
 use super::secret;
 use crate::operation::action::{Click, Fill, FillValue};
@@ -36,6 +36,8 @@ pub(super) struct Field {
     /// It has been made ready for keys, as by [`focus`].
     #[serde(default)]
     is_ready: bool,
+    /// It is a toggle that is about to be clicked.
+    aimed: Option<Aimed>,
     pub options: Vec<Choice>,
 }
 
@@ -67,9 +69,14 @@ pub async fn fill(cx: &Cx<'_>, fill: &Fill) -> Result<(), Failure> {
         (None, value) => value.as_ref().ok_or_else(|| Failure::invalid("Invalid fill: missing field `value`"))?,
     };
     attempt(cx, target, async |named, tries| {
-        // The frames around a field must be guarded before it has the focus.
-        let may_write = matches!(value, FillValue::Text(_)) && named.document.owner.is_none();
-        let field = ask_about(&named, if may_write { "readyField" } else { "field" }).await?;
+        let field = match value {
+            // The frames around a field must be guarded before it is made ready.
+            _ if named.document.owner.is_some() => ask_about(&named, "field", None),
+            FillValue::Text(_) => ask_about(&named, "readyForText", None),
+            FillValue::Checked(checked) => ask_about(&named, "readyToToggle", Some(*checked)),
+            FillValue::Choices(_) => ask_about(&named, "field", None),
+        };
+        let field = field.await?;
         let element = named.document.element(field.n);
         let texts = match value {
             FillValue::Text(text) => vec![&**text],
@@ -99,12 +106,16 @@ pub(super) fn invalid(problem: String) -> Trouble {
 }
 
 pub(super) fn read(element: &Element) -> impl Future<Output = Result<Field, Trouble>> + use<> {
-    ask_about(element, "field")
+    ask_about(element, "field", None)
 }
 
-fn ask_about(element: &Element, question: &str) -> impl Future<Output = Result<Field, Trouble>> + use<> {
-    let (document, field) =
-        (element.document.clone(), element.document.ask_soon::<Field>(question, json!([element.number])));
+fn ask_about(
+    element: &Element,
+    question: &str,
+    checked: Option<bool>,
+) -> impl Future<Output = Result<Field, Trouble>> + use<> {
+    let document = element.document.clone();
+    let field = document.ask_soon::<Field>(question, json!([element.number, checked]));
     async move {
         let mut field = field.await?;
         document.adopt(&mut field.thing);
@@ -112,17 +123,28 @@ fn ask_about(element: &Element, question: &str) -> impl Future<Output = Result<F
     }
 }
 
-/// Reads a field back once the page has had its say. It never asks for another try, since input has been sent.
-pub(super) async fn read_back(
+/// Reads a field back once the page has had its say. Its first questions are put at once, with `ask_soon`.
+pub(super) fn read_back(
     cx: &Cx<'_>,
     element: &Element,
     is_right: impl Fn(&Field) -> bool,
-) -> Result<(), Trouble> {
-    // These wait for the pulse's message, which `wait_for_work` sends when it is first polled.
-    let _answered = element.document.ask_soon::<()>("letPageAnswer", json!([]));
+) -> impl Future<Output = Result<(), Trouble>> {
+    cx.pulse.ask_soon(cx);
     let reading = read(element);
-    let (settled, mut reading) = join!(wait_for_work(cx), reading);
-    let mut is_current = settled? == Settled::AtOnce;
+    async {
+        let (settled, reading) = join!(wait_for_work(cx), reading);
+        until_right(cx, element, reading, settled? == Settled::AtOnce, is_right).await
+    }
+}
+
+/// It never asks for another try, since input has been sent.
+async fn until_right(
+    cx: &Cx<'_>,
+    element: &Element,
+    mut reading: Result<Field, Trouble>,
+    mut is_current: bool,
+    is_right: impl Fn(&Field) -> bool,
+) -> Result<(), Trouble> {
     let mut patience = Patience::until(cx, cx.runtime.now() + SHOW_MS);
     loop {
         let field = match reading {
@@ -173,12 +195,11 @@ async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Res
         "" => Chord::parse("Delete").iter().flat_map(Chord::stroke).collect(),
         text => vec![insert(text)],
     };
-    let check = async || {
+    let check = || {
         let landed = confirm(cx, &element.document);
-        let committed = element.document.ask_soon::<()>("commit", json!([element.number]));
-        // `read_back` goes first, so that its questions join these before any is awaited.
-        let (kept, landed, _) = join!(read_back(cx, element, |now| now.holds(&text)), landed, committed);
-        landed.and(kept)
+        let _committed = element.document.ask_soon::<()>("commit", json!([element.number]));
+        let kept = read_back(cx, element, |now| now.holds(&text));
+        landed.and_then(|()| kept)
     };
     send_and_check(cx, events, check).await
 }
@@ -223,16 +244,20 @@ async fn toggle(cx: &Cx<'_>, element: &Element, field: &Field, text: &str, tries
     if wanted == "false" && field.thing.role.ends_with("radio") {
         return Err(Trouble::refused(Obstacle::ValueRejected, "A radio is cleared only by choosing another.".into()));
     }
-    let click = async || {
-        let is_set = async || read_back(cx, element, |now| now.held == wanted).await;
-        click_and_check(cx, element, &Click::default(), tries, is_set).await
+    let click = async |aimed| {
+        let point = match aimed {
+            Some(aimed) => steady(cx, element, Purpose::Press, aimed).await?,
+            None => aim(cx, element, Purpose::Press, tries).await?,
+        };
+        let is_set = || read_back(cx, element, |now| now.held == wanted);
+        click_and_check(cx, element, point, &Click::default(), is_set).await
     };
-    match click().await {
+    match click(field.aimed).await {
         // From the mixed state, the first click may go either way.
         Err(Trouble::Final(Failure { cause: Cause::ActionFailed { reason: Obstacle::ValueRejected }, .. }))
             if field.held == "mixed" =>
         {
-            click().await
+            click(None).await
         }
         outcome => outcome,
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use futures::future::join_all;
+use futures::future::{Ready, join_all, ok};
 use futures::try_join;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -14,7 +14,7 @@ use crate::port::Millis;
 
 const MAX_FRAME_DEPTH: usize = 16;
 /// How long after the browser has taken input its document may still tell of it.
-const STRAY_MS: Millis = 3;
+const STRAY_MS: Millis = 15;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,9 +24,9 @@ pub enum Purpose {
     Point,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Aimed {
+pub struct Aimed {
     point: Point,
     scrolled: bool,
     may_move: bool,
@@ -34,11 +34,16 @@ struct Aimed {
 
 /// A point of the tab's viewport at which the pointer hits the element, once that is visible and still.
 pub async fn aim(cx: &Cx<'_>, element: &Element, purpose: Purpose, tries: u32) -> Result<Point, Trouble> {
-    let document = &element.document;
     // Its own frame may show it while the page around that frame does not.
-    let reveal = if document.owner.is_some() { tries } else { 0 };
-    let mut aimed: Aimed = element.ask("aim", json!([purpose, reveal])).await?;
-    if (aimed.scrolled || reveal > 0) && cx.tab.frames().len() > 1 {
+    let reveal = if element.document.owner.is_some() { tries } else { 0 };
+    let aimed: Aimed = element.ask("aim", json!([purpose, reveal])).await?;
+    steady(cx, element, purpose, Aimed { scrolled: aimed.scrolled || reveal > 0, ..aimed }).await
+}
+
+/// The rest of [`aim`], once the element's own document has given a point.
+pub async fn steady(cx: &Cx<'_>, element: &Element, purpose: Purpose, mut aimed: Aimed) -> Result<Point, Trouble> {
+    let document = &element.document;
+    if aimed.scrolled && cx.tab.frames().len() > 1 {
         // The browser routes input to frames by what was last drawn.
         Document::main(cx).await?.next_frames(cx).await;
         aimed = element.ask("aim", json!([purpose, 0])).await?;
@@ -106,55 +111,61 @@ pub async fn watch_if_needed(cx: &Cx<'_>, point: Option<Point>) -> Result<(), Tr
     Ok(())
 }
 
-/// Sends events in one go, so that they take one round trip and little can come between them.
-pub async fn send(cx: &Cx<'_>, events: impl IntoIterator<Item = Event>) -> Result<(), Trouble> {
+/// Sends events at once and in one go, so that they take one round trip and little can come between them.
+pub fn send<Events: IntoIterator<Item = Event>>(
+    cx: &Cx<'_>,
+    events: Events,
+) -> impl Future<Output = Result<(), Trouble>> + use<Events> {
     cx.pulse.forget();
     let replies: Vec<_> = events.into_iter().map(|Event(method, params)| cx.tab.session.call(method, params)).collect();
-    for reply in replies {
-        match reply.await {
-            Err(error) if !error.is_gone() => return Err(error.into()),
-            _ => {}
+    async {
+        for reply in replies {
+            match reply.await {
+                Err(error) if !error.is_gone() => return Err(error.into()),
+                _ => {}
+            }
         }
+        Ok(())
     }
-    Ok(())
 }
 
-/// Sends the one lot of input that follows a [`watch`], an [`aim`] or a focusing, and then runs `check`. With no frame
-/// on the way, the check's first message goes with the input, and the page answers it once it has handled that.
-pub async fn send_and_check<T>(
+/// Sends the one lot of input that follows a [`watch`], an [`aim`] or a focusing. `check` puts its questions about it
+/// with `ask_soon`, and gives the future that judges the answers. With no frame on the way, those questions go with the
+/// input, and the page answers them once it has handled that.
+pub async fn send_and_check<Judging: Future<Output = Result<(), Trouble>>>(
     cx: &Cx<'_>,
     events: Vec<Event>,
-    check: impl AsyncFnOnce() -> Result<T, Trouble>,
-) -> Result<T, Trouble> {
+    check: impl FnOnce() -> Judging,
+) -> Result<(), Trouble> {
     let (Some(document), Some(last)) = (cx.tab.sight.only_watched(), events.last().and_then(Event::as_heard)) else {
         send(cx, events).await?;
         return check().await;
     };
     let count = events.iter().filter(|event| event.as_heard() == Some(last)).count();
+    let sent = send(cx, events);
     let handled = document.ask_soon::<()>("untilHandled", json!([last, count]));
-    let sending = async {
-        send(cx, events).await?;
+    let judging = check();
+    document.send_round();
+    let delivering = async {
+        sent.await?;
         if cx.runtime.within(STRAY_MS, handled).await.is_none() {
             drop(document.ask::<()>("endDelivery", json!([])));
         }
         Ok(())
     };
-    Ok(try_join!(sending, check())?.1)
+    try_join!(delivering, judging).map(drop)
 }
 
 /// Sends a step's only input, after [`watch_if_needed`] or [`aim`].
 pub async fn send_last(cx: &Cx<'_>, events: Vec<Event>) -> Result<(), Trouble> {
     cx.acted();
-    if !cx.settles {
-        return send(cx, events).await;
-    }
-    send_and_check(cx, events, async || ask_for_pulse(cx)).await
+    if cx.settles { send_and_check(cx, events, || pulse_only(cx)).await } else { send(cx, events).await }
 }
 
 /// The check for input that has no other: what the page is doing is asked now, and read when the step settles.
-pub fn ask_for_pulse(cx: &Cx<'_>) -> Result<(), Trouble> {
-    cx.pulse.ask(cx);
-    Ok(())
+pub fn pulse_only(cx: &Cx<'_>) -> Ready<Result<(), Trouble>> {
+    cx.pulse.ask_soon(cx);
+    ok(())
 }
 
 /// A command of the Input domain.

@@ -1,10 +1,10 @@
 //! Clicking and hovering.
 
-use futures::try_join;
+use futures::TryFutureExt;
 use serde_json::{Value, json};
 
 use super::keys::bit_of;
-use super::landing::{Event, Purpose, aim, ask_for_pulse, confirm, send, send_and_check, send_last, watch_if_needed};
+use super::landing::{Event, Purpose, aim, confirm, pulse_only, send, send_and_check, send_last, watch_if_needed};
 use crate::operation::action::{Aim, Button, Click, Hover};
 use crate::operation::{Failure, Whole};
 use crate::page::Cx;
@@ -22,22 +22,23 @@ pub async fn click(cx: &Cx<'_>, click: &Click) -> Result<(), Failure> {
     }
 }
 
-pub(super) async fn click_on(cx: &Cx<'_>, element: &Element, click: &Click, tries: u32) -> Result<(), Trouble> {
-    click_and_check(cx, element, click, tries, async || ask_for_pulse(cx)).await
+async fn click_on(cx: &Cx<'_>, element: &Element, click: &Click, tries: u32) -> Result<(), Trouble> {
+    let point = aim(cx, element, Purpose::Press, tries).await?;
+    click_and_check(cx, element, point, click, || pulse_only(cx)).await
 }
 
-pub(super) async fn click_and_check(
+/// Clicks where [`aim`] has said to. `check` is as for [`send_and_check`].
+pub(super) async fn click_and_check<Judging: Future<Output = Result<(), Trouble>>>(
     cx: &Cx<'_>,
     element: &Element,
+    point: Point,
     click: &Click,
-    tries: u32,
-    check: impl AsyncFnOnce() -> Result<(), Trouble>,
+    check: impl FnOnce() -> Judging,
 ) -> Result<(), Trouble> {
-    let point = aim(cx, element, Purpose::Press, tries).await?;
     cx.acted();
-    let check_both = async || {
-        let landed = confirm(cx, &element.document);
-        try_join!(check(), landed).map(drop)
+    let check_both = || {
+        let (landed, judging) = (confirm(cx, &element.document), check());
+        landed.and_then(|()| judging)
     };
     send_and_check(cx, clicks(point, click), check_both).await
 }

@@ -46,7 +46,8 @@ pub async fn upload(cx: &Cx<'_>, target: Target<'_>, files: Vec<File>) -> Result
     document.expect_input(cx).await?;
     cx.acted();
     let delivery = document.ask_with("deliverFiles", vec![receiver]);
-    cx.pulse.ask(cx);
+    cx.pulse.ask_soon(cx);
+    document.send_round();
     match delivery.await.map_err(about)? {
         Delivery::Taken => Ok(()),
         Delivery::OnlyOne => {

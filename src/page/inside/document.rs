@@ -120,7 +120,8 @@ impl Document {
         self.heed(async { serde_json::from_str(&reply.await?).or(Err(cdp::Error::Malformed)) })
     }
 
-    fn send_round(&self) {
+    /// Sends the questions that are waiting for company.
+    pub fn send_round(&self) {
         self.round.take().upgrade().inspect(|round| _ = round.send());
     }
 

@@ -17,7 +17,7 @@ use crate::page::Cx;
 use crate::port::Millis;
 
 const FRAME_QUERY_MS: Millis = 2_000;
-/// Stands for the one match of the latest selector. The script's own numbers never get this far.
+/// Stands for the one match of the latest selector, here and in refs.js.
 const ALIAS: u32 = u32::MAX;
 
 /// Does `work` on the target, again and again while something that may pass is in the way. It is given the number of
@@ -36,7 +36,7 @@ pub async fn attempt<T>(
         let element = match target {
             Target::Ref(name) => find_ref(cx, name.as_str()),
             Target::Selector(selector) if std::mem::take(&mut may_presume) => Document::main(cx).await.map(|main| {
-                presumption = Some(main.ask_soon::<bool>("aliasOnlyMatch", json!([ALIAS, selector])));
+                presumption = Some(main.ask_soon::<bool>("aliasOnlyMatch", json!([selector])));
                 main.element(ALIAS)
             }),
             Target::Selector(selector) => Box::pin(find_selector(cx, selector)).await,

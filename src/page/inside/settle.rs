@@ -41,8 +41,9 @@ type Pulses = LocalBoxFuture<'static, Vec<Result<Pulse, Trouble>>>;
 pub struct LatestPulse(Cell<Option<Pulses>>);
 
 impl LatestPulse {
-    /// It must not reach the page before the input does.
-    pub fn ask(&self, cx: &Cx<'_>) {
+    /// Like [`Document::ask_soon`]. It must not reach the page before the input does. A question that follows it in its
+    /// message finds that the page has run the tasks that the input queued.
+    pub fn ask_soon(&self, cx: &Cx<'_>) {
         self.0.set(Some(ask_for_pulses(&cx.tab.sight.watched(), true)));
     }
 
@@ -103,7 +104,7 @@ pub async fn wait_for_work(cx: &Cx<'_>) -> Result<Settled, Failure> {
 fn ask_for_pulses(documents: &[Rc<Document>], is_first: bool) -> Pulses {
     let ask = |document: &Rc<Document>| {
         let _answered = is_first.then(|| document.ask_soon::<()>("letPageAnswer", json!([])));
-        document.ask("pulse", json!([]))
+        document.ask_soon("pulse", json!([]))
     };
     join_all(documents.iter().map(ask)).boxed_local()
 }

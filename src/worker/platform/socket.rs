@@ -26,10 +26,10 @@ extern "C" {
     fn new() -> Result<WebSocketPair, JsValue>;
 
     type TextEncoder;
-    #[wasm_bindgen(constructor)]
-    fn new() -> TextEncoder;
-    #[wasm_bindgen(method, js_name = encodeInto)]
-    fn encode_into(this: &TextEncoder, text: &JsString, bytes: &mut [u8]) -> Encoded;
+    #[wasm_bindgen(constructor, catch)]
+    fn new() -> Result<TextEncoder, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = encodeInto)]
+    fn encode_into(this: &TextEncoder, text: &JsString, bytes: &mut [u8]) -> Result<Encoded, JsValue>;
 
     type Encoded;
     #[wasm_bindgen(method, getter)]
@@ -84,6 +84,6 @@ fn frame(text: &JsString) -> Frame {
 fn long_ascii(text: &JsString) -> Option<String> {
     let length = Some(text.length()).filter(|length| *length > LONG_UNITS)?;
     let mut bytes = vec![0; length as usize];
-    let is_whole = TextEncoder::new().encode_into(text, &mut bytes).read() == length;
+    let is_whole = TextEncoder::new().ok()?.encode_into(text, &mut bytes).ok()?.read() == length;
     String::from_utf8(bytes).ok().filter(|_| is_whole)
 }

@@ -40,6 +40,12 @@ const focusForKeys = forInput((element, selection) => {
   armGuard(field, 'keys');
 });
 
+const aimAt = forInput((element, purpose, reveal) => {
+  const aimed = aim(element, purpose === 'press', reveal);
+  if (purpose === 'press') armGuard(element, 'pointer');
+  return aimed;
+});
+
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const QUESTIONS = {
   look: (n, room) => look(n ? elementOf(n) : null, room),
@@ -49,11 +55,7 @@ const QUESTIONS = {
   query,
   aliasOnlyMatch,
 
-  aim: forInput((element, purpose, reveal) => {
-    const aimed = aim(element, purpose === 'press', reveal);
-    if (purpose === 'press') armGuard(element, 'pointer');
-    return aimed;
-  }),
+  aim: aimAt,
   aimThrough: forInput((frame, point, purpose) => {
     const outer = aimThrough(frame, point);
     if (purpose === 'press') armGuard(null, 'pointer');
@@ -83,11 +85,17 @@ const QUESTIONS = {
 
   field: byNumber((element) => readField(fieldFor(element))),
   /** Like `field`, and a field that takes any text is also made ready to have it replaced. */
-  readyField: byNumber((element) => {
+  readyForText: byNumber((element) => {
     const field = readField(fieldFor(element));
     const isReady = field.kind === 'text' && field.type !== 'number';
     if (isReady) focusForKeys(field.n, 'all');
     return { ...field, isReady };
+  }),
+  /** Like `field`, and a toggle that has to change is also aimed at. */
+  readyToToggle: byNumber((element, checked) => {
+    const field = readField(fieldFor(element));
+    const mustChange = field.kind === 'toggle' && field.held !== String(checked);
+    return { ...field, aimed: mustChange ? aimAt(field.n, 'press', 0) : null };
   }),
   focus: focusForKeys,
   commit: byNumber(commit),

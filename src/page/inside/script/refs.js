@@ -20,15 +20,13 @@ export function numberOf(element) {
   return lastNumber;
 }
 
-/**
- * The driver's own number for the match of its latest selector.
- * @type {{number: number, weak: WeakRef<Element>} | undefined}
- */
-let alias;
+/** Stands for the one match of the latest selector, here and in resolve.rs. No element's own number gets this far. */
+const ALIAS = 2 ** 32 - 1;
 
-/** @type {(number: number, element: Element | undefined) => void} */
-export function setAlias(number, element) {
-  alias = element && { number, weak: new WeakRef(element) };
+/** @param {Element | undefined} element */
+export function setAlias(element) {
+  if (element) numbered.set(ALIAS, new WeakRef(element));
+  else numbered.delete(ALIAS);
 }
 
 /** What is in the way of a call. It is thrown, and becomes the call's answer. */
@@ -45,7 +43,7 @@ export class Hindrance {
 
 /** @param {number} number */
 export function elementOf(number) {
-  const element = (number === alias?.number ? alias.weak : numbered.get(number))?.deref();
+  const element = numbered.get(number)?.deref();
   if (!element || !isInDocument(element)) throw new Hindrance('stale');
   return element;
 }

@@ -43,10 +43,10 @@ export function query(selector, hasSecrets) {
 /**
  * Lets the questions that follow name the one match, before the driver has heard of it. If there is not just one, they
  * find it stale.
- * @type {(alias: number, selector: string) => boolean}
+ * @param {string} selector
  */
-export function aliasOnlyMatch(alias, selector) {
+export function aliasOnlyMatch(selector) {
   const [match, another] = isSelector(selector) && !maySpellPassword(selector) ? queryAll(document, selector) : [];
-  setAlias(alias, another ? undefined : match);
+  setAlias(another ? undefined : match);
   return Boolean(match) && !another;
 }
