@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { request } from 'node:http';
 import { after, test } from 'node:test';
 import { browserCapabilitySource, CloudBrowserTimeout } from '../../client/index.ts';
 import { startStack, until } from '../support/index.js';
+import { blobBytes } from '../support/stored.js';
 import { connectMcp, ownerOf, relayWorker, TRANSPORTS } from './ways.js';
 
 // No deadline comes within a test's own time, so only an abort can end a call.
@@ -58,4 +60,31 @@ for (const [name, connect] of Object.entries(DOORS)) {
       await holdsNothing(agent.teamId);
     });
   }
+}
+
+const SENT_BYTES = 1_200_000;
+const untilNoFileIsKept = () => until(() => blobBytes(stack, 'Lease') === 0);
+
+test('an upload whose stream fails is refused, and none of it is kept', async () => {
+  const agent = stack.agent();
+  await using lease = await agent.open();
+  const { upload } = await TRANSPORTS['a service binding'](stack);
+  const file = { name: 'a.bin', contentType: 'application/octet-stream', bytes: { failsAfter: SENT_BYTES } };
+  await assert.rejects(upload(ownerOf(agent), lease.leaseId, file), /cut off/);
+  await untilNoFileIsKept();
+});
+
+for (const [framing, headers] of Object.entries({ 'a length': { 'content-length': 2 * SENT_BYTES }, chunks: {} })) {
+  test(`none of an upload with ${framing} is kept once its connection is cut`, async () => {
+    const agent = stack.agent();
+    await using lease = await agent.open();
+    const sending = request(`${stack.url}/v1/leases/${lease.leaseId}/files?name=a.bin`, {
+      method: 'POST',
+      headers: { ...headers, authorization: `Bearer ${agent.token}` },
+    });
+    sending.on('error', () => {}).write(Buffer.alloc(SENT_BYTES));
+    await until(() => blobBytes(stack, 'Lease') > 0);
+    sending.destroy();
+    await untilNoFileIsKept();
+  });
 }

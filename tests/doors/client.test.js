@@ -148,12 +148,3 @@ test('the schemas fill in defaults and refuse what is unknown or out of bounds',
   assert.throws(() => oyster.openResultSchema.parse({ leaseId: 'L', url: null, extra: 1 }));
   assert.throws(() => oyster.navigateResultSchema.parse({ leaseId: 'L', url }));
 });
-
-test('an upload whose stream fails is refused, and not kept as a shorter file', async () => {
-  const { call, upload } = await TRANSPORTS['a service binding'](stack);
-  const owner = ownerOf(stack.agent());
-  const { leaseId } = await call(owner, { kind: 'open' });
-  const file = { name: 'a.bin', contentType: 'application/octet-stream', bytes: { failsAfter: 100_000 } };
-  await assert.rejects(upload(owner, leaseId, file), /cut off/);
-  await call(owner, { kind: 'close', leaseId });
-});

@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
-import { globSync } from 'node:fs';
-import { DatabaseSync } from 'node:sqlite';
 import { after, before, describe, test } from 'node:test';
 import { click, tabsOf, treeOf } from '../browsing/pages.js';
 import { PROVIDERS, resultOf, startStack } from '../support/index.js';
+import { blobBytes } from '../support/stored.js';
 
 const DATABASE = `const opening = indexedDB.open('auth', 3);
   const opened = new Promise((resolve) => (opening.onsuccess = () => resolve(opening.result)));
@@ -114,22 +113,13 @@ for (const provider of PROVIDERS) {
       const localStorage = [{ name: 'cache', value: 'x'.repeat(700_000) }];
       const put = () =>
         stack.admin.request('PUT', path, { cookies: [], origins: [{ origin: site.origin, localStorage }] });
-      function blobBytes() {
-        let bytes = 0;
-        for (const file of globSync(`${stack.settings.OYSTER_STATE_DIR}/storage/**/*-Team/*.sqlite`)) {
-          using database = new DatabaseSync(file, { readOnly: true });
-          if (!database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'blobs'").get()) continue;
-          bytes += database.prepare('SELECT total(length(bytes)) AS bytes FROM blobs').get().bytes;
-        }
-        return bytes;
-      }
       resultOf(await put());
-      const once = blobBytes();
+      const once = blobBytes(stack, 'Team');
       assert.ok(once > 700_000);
       resultOf(await put());
-      assert.equal(blobBytes(), once);
+      assert.equal(blobBytes(stack, 'Team'), once);
       await stack.admin.request('DELETE', path);
-      assert.equal(blobBytes(), 0);
+      assert.equal(blobBytes(stack, 'Team'), 0);
     });
 
     test('a database that can no longer be saved keeps its last good copy', async () => {

@@ -2,14 +2,17 @@
 //!
 //! Nothing promises that a caller's abort reaches an object, so each call has an id, and is aborted by a second call.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::rc::Rc;
 
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use futures::future::{AbortHandle, abortable};
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::channel::oneshot;
+use futures::future::{AbortHandle, abortable, pending};
+use futures::stream::LocalBoxStream;
+use futures::{StreamExt, TryFutureExt, stream};
 use wasm_bindgen::prelude::*;
 use web_sys::{Headers, Request, RequestInit, Response};
 
@@ -17,7 +20,7 @@ use super::js::{Fetcher, property, settled};
 use super::{DurableStore, body, socket, wire};
 use crate::browser::{Address, BrowserHost, BrowserLimits, Class, Object, Parcel, Registry, Reply, Unreached};
 use crate::operation::{Body, Failure, File};
-use crate::port::Runtime;
+use crate::port::{Runtime, unless};
 
 /// An upgrade can have no body, so this header holds its parcel.
 const UPGRADE_HEADER: &str = "oyster-parcel";
@@ -108,15 +111,30 @@ fn write_reply(reply: Result<Reply, Unreached>) -> Result<Response, JsValue> {
 #[async_trait(?Send)]
 impl Registry for DurableRegistry {
     async fn send(&self, to: &Address, mut parcel: Parcel) -> Result<Reply, Unreached> {
-        // An object may take a stream that fails for one that has ended.
-        let cut = Rc::new(Cell::new(None));
+        let (cut, was_cut) = oneshot::channel();
         if let Some(File { body: Body::Stream(chunks), .. }) = &mut parcel.file {
-            let (cut, whole) = (cut.clone(), std::mem::replace(chunks, stream::empty().boxed_local()));
-            *chunks = whole.inspect_err(move |failure| cut.set(Some(failure.clone()))).boxed_local();
+            *chunks = stalling_on_failure(std::mem::replace(chunks, stream::empty().boxed_local()), cut);
         }
-        let reply = async { read_reply(self.call(to, parcel).await.or(Err(Unreached))?).await }.await;
-        cut.take().map_or(reply, |failure| Ok(Err(failure)))
+        let failure = was_cut.or_else(|_| pending::<Result<Failure, Infallible>>());
+        match unless(failure, self.call(to, parcel)).await {
+            Ok(response) => read_reply(response.or(Err(Unreached))?).await,
+            Err(Ok(failure)) => Ok(Err(failure)),
+        }
     }
+}
+
+type Chunks = LocalBoxStream<'static, Result<Vec<u8>, Failure>>;
+
+/// An object may take a stream that fails for one that has ended. So it never hears of either, and is aborted instead.
+fn stalling_on_failure(chunks: Chunks, cut: oneshot::Sender<Failure>) -> Chunks {
+    let passing = stream::unfold((chunks, cut), async |(mut chunks, cut)| match chunks.next().await? {
+        Ok(chunk) => Some((Ok(chunk), (chunks, cut))),
+        Err(failure) => {
+            _ = cut.send(failure);
+            pending().await
+        }
+    });
+    passing.boxed_local()
 }
 
 /// The inside of a Durable Object class: give it the class's `fetch` and `alarm`.
