@@ -1,6 +1,6 @@
 // Stands in for Cloudflare's Browser Run over REST. It checks and records guardrails, but does not enforce them.
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import WebSocket, { WebSocketServer } from 'ws';
 import { z } from 'zod';
 import { startChromium } from './chromium.js';
@@ -66,6 +66,7 @@ async function launchChromium() {
 export async function startBrowserRun({ launch = launchChromium, maxSessions = Infinity } = {}) {
   /** @type {Map<string, Session>} */
   const sessions = new Map();
+  const commands = new EventEmitter();
   const upgrades = new WebSocketServer({ noServer: true });
   const quick = quickActions();
   const live = () => [...sessions.values()].filter(({ state }) => state === 'open' || state === 'closing');
@@ -103,6 +104,7 @@ export async function startBrowserRun({ launch = launchChromium, maxSessions = I
       upgrade: (request) =>
         upgrades.handleUpgrade(request, request.socket, Buffer.alloc(0), (client) => {
           sockets.add(client.on('message', () => idle.refresh()).on('close', () => sockets.delete(client)));
+          client.on('message', (data) => commands.emit('command', String(data)));
           serve(client);
         }),
     };
@@ -130,6 +132,8 @@ export async function startBrowserRun({ launch = launchChromium, maxSessions = I
     ...server,
     sessions,
     live,
+    /** Emits each CDP `command` as it was sent. */
+    commands,
     /** Cuts every CDP socket, and leaves the browsers running. */
     cutSockets: () => upgrades.clients.forEach((socket) => socket.terminate()),
     settings: {

@@ -4,6 +4,7 @@ mod choices;
 mod clipboard;
 mod drag;
 mod fill;
+mod head_start;
 mod keyboard;
 mod keys;
 mod landing;

@@ -131,7 +131,7 @@ impl Gathering<'_> {
         };
         let ask = || document.ask::<Look>(question, json!([root, room, enough]));
         // After a first look, listeners seldom change, so the two questions go together.
-        let early = (self.view != View::Controls || document.page_handle.borrow().is_some()).then(ask);
+        let early = (self.view != View::Controls || document.listeners.borrow().is_some()).then(ask);
         let differs = self.view == View::Controls && document.learn_listeners(self.cx).await?;
         let mut look = early.filter(|_| !differs).unwrap_or_else(ask).await?;
         for _ in 0..MAX_ROUNDS {

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use futures::FutureExt;
-use futures::future::{LocalBoxFuture, join_all, ready};
+use futures::future::{LocalBoxFuture, OptionFuture, join_all, ready};
+use futures::{FutureExt, join};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -62,7 +62,10 @@ pub enum Settled {
 
 /// Tells whether the page is still busy.
 pub async fn settle(cx: &Cx<'_>) -> Result<bool, Failure> {
-    Ok(wait_for_work(cx).await? == Settled::StillBusy)
+    // The look that follows would begin with a round trip for this.
+    let preparing = cx.observe.then_some(async { Document::main(cx).await?.page_handle(cx).await });
+    let (settled, _) = join!(wait_for_work(cx), OptionFuture::from(preparing));
+    Ok(settled? == Settled::StillBusy)
 }
 
 pub async fn wait_for_work(cx: &Cx<'_>) -> Result<Settled, Failure> {

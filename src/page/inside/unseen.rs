@@ -56,12 +56,14 @@ impl Document {
         events.retain(|_, types| {
             types.len() <= MAX_OWN_LISTENERS && types.iter().any(|name| POINTER_EVENTS.contains(name))
         });
-        self.listeners.borrow_mut().retain(|node| events.contains_key(node));
-        let unknown = events.iter().filter(|(node, _)| !self.listeners.borrow().contains(node));
+        let mut known = self.listeners.borrow().clone().unwrap_or_default();
+        known.retain(|node| events.contains_key(node));
+        let unknown = events.iter().filter(|(node, _)| !known.contains(node));
         let news: Vec<_> =
             unknown.map(|(node, types)| (*node, types.contains(&"drop"))).take(MAX_NODES_AT_ONCE).collect();
         let differs = self.learn(&news).await?;
-        self.listeners.borrow_mut().extend(news.iter().map(|(node, _)| node));
+        known.extend(news.iter().map(|(node, _)| node));
+        self.listeners.replace(Some(known));
         Ok(differs)
     }
 
@@ -97,7 +99,7 @@ impl Document {
 
     /// The document as the page's own world has it. Chromium corrupts a node's wrappers, and the renderer later crashes,
     /// if it is asked in one world about a listener that another put on that node. So no script of ours listens on one.
-    async fn page_handle(&self, cx: &Cx<'_>) -> Result<String, Trouble> {
+    pub(super) async fn page_handle(&self, cx: &Cx<'_>) -> Result<String, Trouble> {
         // A frame's first document hands its world on to the next.
         let Frame { document: current, is_root, .. } = cx.tab.frame(&self.world.frame_id).ok_or(Why::Stale)?;
         if let Some((_, handle)) = self.page_handle.borrow().clone().filter(|(document, _)| *document == current) {
