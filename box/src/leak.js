@@ -1,5 +1,6 @@
 // Ends once WebRTC has tried every way to the canary, which never answers.
 (async () => {
+  if (!globalThis.RTCPeerConnection) return;
   const peer = new RTCPeerConnection({ iceServers: [{ urls: 'stun:CANARY' }] });
   const gathered = new Promise((done) => (peer.onicecandidate = ({ candidate }) => candidate || done(null)));
   peer.createDataChannel('');

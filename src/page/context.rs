@@ -4,7 +4,6 @@ use super::input::Clipboard;
 use super::inside::LatestPulse;
 use super::pages::Pages;
 use super::{Caller, Tab};
-use crate::operation::Action;
 use crate::port::{Millis, Runtime};
 
 /// One step on one tab. Whoever made it watches for the deadline, a dialog, a crash and a lost socket.
@@ -15,8 +14,6 @@ pub struct Cx<'a> {
     pub runtime: &'a (dyn Runtime + 'static),
     pub clipboard: &'a Clipboard,
     pub kind: &'static str,
-    /// What follows in its batch.
-    pub next: Option<&'a Action>,
     pub started: Millis,
     pub deadline: Millis,
     /// Whether the caller chose the deadline.
@@ -41,7 +38,6 @@ impl<'a> Cx<'a> {
             runtime: &*pages.runtime,
             clipboard,
             kind: "",
-            next: None,
             started: pages.runtime.now(),
             deadline,
             timeout_given: false,

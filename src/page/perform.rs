@@ -12,8 +12,6 @@ use crate::port::{Millis, unless};
 const MAX_READS: usize = 4;
 /// How long a navigation waits for a page from an earlier connection, which may be spinning.
 const WAKE_MS: Millis = 5_000;
-/// What the step before found out for this one holds only for so long.
-const HEAD_START_MS: Millis = 500;
 /// The steps of a batch share one answer.
 const BATCH_CHARS: usize = 16_000;
 
@@ -149,9 +147,6 @@ async fn read(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<Done, Fai
 
 async fn act(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<(), Failure> {
     cx.tab.start_afresh();
-    if cx.started > cx.tab.sight.watched_at.get() + HEAD_START_MS {
-        cx.tab.sight.call_off_head_start();
-    }
     let document = cx.tab.document();
     let acting = async {
         match action {

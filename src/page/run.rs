@@ -48,8 +48,7 @@ pub struct Call<'a> {
 #[derive(Clone, Copy)]
 pub struct Part<'a> {
     pub step: &'a Step,
-    /// What follows in its batch.
-    pub next: Option<&'a Step>,
+    pub is_last: bool,
     pub deadline: Millis,
     pub timeout_ms: Millis,
 }
@@ -75,7 +74,7 @@ pub async fn run(pages: &Pages, whole: &Step, turn: &Turn<'_>) -> Result<Yield, 
         is_busy: Cell::default(),
         is_silent: Cell::default(),
     };
-    let part = Part { step: whole, next: None, deadline: turn.deadline, timeout_ms: turn.timeout_ms };
+    let part = Part { step: whole, is_last: true, deadline: turn.deadline, timeout_ms: turn.timeout_ms };
     let outcome = match &whole.action {
         Action::Batch(batch) => call.batch(batch, part).await?,
         _ => match call.step(part).await? {
@@ -88,10 +87,9 @@ pub async fn run(pages: &Pages, whole: &Step, turn: &Turn<'_>) -> Result<Yield, 
 
 impl Call<'_> {
     async fn batch(&self, batch: &Batch, whole: Part<'_>) -> Result<Outcome, Failure> {
-        scopeguard::defer!(self.call_off_head_start());
         let mut outcomes = Vec::new();
         for (index, step) in batch.steps.iter().enumerate() {
-            let mut part = Part { step: &step.0, next: batch.steps.get(index + 1).map(|next| &next.0), ..whole };
+            let mut part = Part { step: &step.0, is_last: index + 1 == batch.steps.len(), ..whole };
             if let Some(timeout_ms) = step.0.options.timeout_ms.map(|timeout| Millis::from(timeout.get())) {
                 let deadline = self.pages.runtime.now() + timeout_ms;
                 if deadline < whole.deadline {
@@ -159,11 +157,7 @@ impl Call<'_> {
 
     /// Waits for a turn on the tab, and gives up any other.
     pub async fn enter(&self, tab: &Rc<Tab>) -> Result<(), Failure> {
-        if self.place.borrow().as_ref().is_some_and(|place| !place.is_in(&tab.queue)) {
-            self.call_off_head_start();
-            self.place.take();
-        }
-        let kept = self.place.take();
+        let kept = self.place.take().filter(|place| place.is_in(&tab.queue));
         let place = kept.or_else(|| tab.queue.join()).ok_or_else(queue_is_full)?;
         place.turn().await;
         self.place.replace(Some(place));
@@ -173,10 +167,6 @@ impl Call<'_> {
         self.begin()
     }
 
-    fn call_off_head_start(&self) {
-        self.marks.borrow().last().inspect(|mark| mark.tab.sight.call_off_head_start());
-    }
-
     /// Runs `work` with the context of a step that starts now.
     pub async fn with<T>(&self, tab: &Tab, part: Part<'_>, work: impl AsyncFnOnce(&Cx<'_>) -> T) -> T {
         let clipboard = self.desk.clipboard.borrow().clone();
@@ -184,8 +174,7 @@ impl Call<'_> {
             caller: self.caller,
             kind: part.step.action.spec().kind,
             timeout_given: part.step.options.timeout_ms.or(self.whole.options.timeout_ms).is_some(),
-            observe: self.observes && part.next.is_none(),
-            next: part.next.filter(|next| self.tab_id(next) == self.tab_id(part.step)).map(|next| &next.action),
+            observe: self.observes && part.is_last,
             by_member: self.turn.by_member,
             settles: !self.is_basic,
             ..Cx::new(self.pages, tab, &clipboard, part.deadline)

@@ -1,10 +1,10 @@
-// A fill gives the next step of its batch a head start, which must change nothing but the number of round trips.
+// The steps of a batch do to a page just what separate calls would.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { startStack, until } from '../support/index.js';
 import { BRIEFLY, button, refOf, startPages } from './pages.js';
 
-const { stack, site, agent, visit, slowly } = await startPages();
+const { visit, slowly } = await startPages();
 
 const fill = (id, value) => ({ kind: 'fill', selector: `#${id}`, value });
 const CLICK = { kind: 'click', selector: 'button' };
@@ -12,7 +12,7 @@ const SECOND = `<input id="b" onfocus="log('focus')" oninput="log(value)">`;
 const loading = (src) => `document.head.append(Object.assign(document.createElement('script'), { src: '${src}' }))`;
 const run = (page, ...steps) => page.lease.call({ kind: 'batch', steps });
 
-test('a form costs one round trip for each step, and one more', async () => {
+test('a form costs two round trips for each step', async () => {
   await using remote = await startStack({ provider: 'browser-run' });
   await using lease = await remote.agent().open(
     remote.site.page(`<input id="a" aria-label="A"><input id="b"><select id="c"><option>x<option>y</select>
@@ -20,15 +20,15 @@ test('a form costs one round trip for each step, and one more', async () => {
   );
   const { tree } = await lease.call({ kind: 'snapshot' });
   const byRef = { kind: 'fill', ref: refOf(tree, 'textbox "A"'), value: 'one' };
+  const steps = [fill('b', 'two'), byRef, fill('c', 'y'), fill('d', true), CLICK];
   let trips;
   remote.browserRun.commands.on('command', (command) => (trips += Number(command.includes('oyster.ask'))));
-  let checked = false;
   // A slow machine may add a message, so one quick run is what there is to wait for.
   await until(async () => {
-    const steps = [fill('b', 'two'), byRef, fill('c', 'y'), fill('d', (checked = !checked)), CLICK];
+    await lease.call(fill('d', false));
     trips = 0;
     await lease.call({ kind: 'batch', steps });
-    return trips === steps.length + 1;
+    return trips === 2 * steps.length;
   });
 });
 
@@ -75,16 +75,26 @@ test('the same field can be set twice, and a toggle that is already right is lef
   assert.deepEqual(await page.logged(), ['one', 'two', true, false]);
 });
 
-test('a batch that is aborted after a head start leaves the page open to other input', async () => {
-  const controller = new AbortController();
-  const source = site.page(() => setTimeout(() => controller.abort(), 200));
-  const page =
-    await visit(`<input id="a" style="position: fixed; inset: 0" oninput="${loading(source)}" onclick="log('hit')">
-    <div style="margin-top: 200px">${button('Go')}</div>`);
-  const batch = { kind: 'batch', leaseId: page.lease.leaseId, steps: [fill('a', 'one'), CLICK] };
-  const headers = { authorization: `Bearer ${agent.token}` };
-  const init = { method: 'POST', headers, body: JSON.stringify(batch), signal: controller.signal };
-  await assert.rejects(fetch(`${stack.url}/v1/call`, init), /abort/i);
-  await page.lease.call({ kind: 'click', x: 10, y: 10 });
-  assert.equal((await page.logged()).at(-1), 'hit');
+test('work that leaving a field starts is waited for', async () => {
+  const save = `fetch('${slowly('')}').then(() => log('saved'))`;
+  const page = await visit(`<input id="a" onblur="${save}"><input id="b">${button('Go')}`);
+  await run(page, fill('a', 'one'), fill('b', 'two'), CLICK);
+  assert.deepEqual(await page.logged(), ['saved', 'Go']);
+});
+
+test('a field that is reformatted as it loses the focus has still taken its value', async () => {
+  const page = await visit(
+    `<input id="a" oninput="setTimeout(() => {}, 2000)" onblur="log((value += '.00'))">${SECOND}`,
+  );
+  await run(page, fill('a', '15'), fill('b', 'two'));
+  assert.deepEqual(await page.logged(), ['15.00', 'focus', 'two']);
+});
+
+test('a step that a dialog stopped does not begin once the dialog is answered', async () => {
+  const page = await visit(`<input id="a" onchange="alert('Changed')">${SECOND}`);
+  const failure = await page.lease.fails({ kind: 'batch', steps: [fill('a', 'one'), fill('b', 'two')] });
+  assert.equal(failure.reason, 'dialog_open');
+  await page.lease.call({ kind: 'dialog', accept: true });
+  await page.lease.call({ kind: 'type', text: '!' });
+  assert.deepEqual(await page.logged(), []);
 });

@@ -27,8 +27,7 @@ export async function startPages() {
   after(() => stack.stop());
   const { site } = stack;
   const serve = (html) => site.page(`<!doctype html><title>Test</title>${LOG}${html}`);
-  const agent = stack.agent();
-  const shared = await agent.open(serve(''), { dialogs: 'ask', popups: 'report' });
+  const shared = await stack.agent().open(serve(''), { dialogs: 'ask', popups: 'report' });
 
   async function visit(html, lease = shared) {
     await lease.call({ kind: 'navigate', url: serve(html) });
@@ -63,5 +62,5 @@ export async function startPages() {
   const slowly = (body, ms = 300, type = 'text/plain') =>
     site.page((_, response) => setTimeout(() => response.writeHead(200, { 'content-type': type }).end(body), ms));
 
-  return { stack, site, agent, serve, visit, framed, slowly };
+  return { stack, site, serve, visit, framed, slowly };
 }

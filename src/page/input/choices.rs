@@ -5,7 +5,6 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::fill::{Field, invalid, read_back};
-use super::head_start;
 use super::landing::{Purpose, aim};
 use super::pointer::{click_and_check, click_to_open};
 use crate::operation::Obstacle;
@@ -38,7 +37,6 @@ pub(super) async fn select(cx: &Cx<'_>, element: &Element, field: &Field, labels
             now.options.iter().filter(|option| option.selected).map(|option| &option.value).collect();
         selected.iter().all(|value| values.contains(value)) && values.iter().all(|value| selected.contains(value))
     });
-    head_start::take(cx, element, values.first().map_or("", |value| value));
     set.await?;
     kept.await
 }

@@ -9,7 +9,7 @@ use super::keyboard::{Selection, focus, insert};
 use super::keys::Chord;
 use super::landing::{Aimed, Purpose, aim, confirm, send, send_and_check, steady};
 use super::pointer::click_and_check;
-use super::{head_start, secret};
+use super::secret;
 use crate::operation::action::{Click, Fill, FillValue};
 use crate::operation::{Cause, Failure, Obstacle, cut_to_chars};
 use crate::page::Cx;
@@ -69,9 +69,14 @@ pub async fn fill(cx: &Cx<'_>, fill: &Fill) -> Result<(), Failure> {
         (None, value) => value.as_ref().ok_or_else(|| Failure::invalid("Invalid fill: missing field `value`"))?,
     };
     attempt(cx, target, async |named, tries| {
-        // The frames around a field must be guarded before it is made ready.
-        let (question, checked) = if named.document.owner.is_some() { ("field", None) } else { first_question(value) };
-        let field = ask_about(&named, question, checked).await?;
+        let question = match value {
+            // The frames around a field must be guarded before it is made ready.
+            _ if named.document.owner.is_some() => "field",
+            FillValue::Text(_) => "readyForText",
+            FillValue::Checked(true) => "readyToCheck",
+            FillValue::Checked(false) | FillValue::Choices(_) => "field",
+        };
+        let field = ask_about(&named, question).await?;
         let element = named.document.element(field.n);
         let texts = match value {
             FillValue::Text(text) => vec![&**text],
@@ -96,30 +101,17 @@ pub async fn fill(cx: &Cx<'_>, fill: &Fill) -> Result<(), Failure> {
     .await
 }
 
-/// What to ask about a field so that it is also made ready for a value, and with which argument.
-pub(super) fn first_question(value: &FillValue) -> (&'static str, Option<bool>) {
-    match value {
-        FillValue::Text(_) => ("readyForText", None),
-        FillValue::Checked(checked) => ("readyToToggle", Some(*checked)),
-        FillValue::Choices(_) => ("field", None),
-    }
-}
-
 pub(super) fn invalid(problem: String) -> Trouble {
     Failure::invalid(format!("Invalid fill: {problem}")).into()
 }
 
 pub(super) fn read(element: &Element) -> impl Future<Output = Result<Field, Trouble>> + use<> {
-    ask_about(element, "field", None)
+    ask_about(element, "field")
 }
 
-fn ask_about(
-    element: &Element,
-    question: &str,
-    checked: Option<bool>,
-) -> impl Future<Output = Result<Field, Trouble>> + use<> {
+fn ask_about(element: &Element, question: &str) -> impl Future<Output = Result<Field, Trouble>> + use<> {
     let document = element.document.clone();
-    let field = document.ask_soon::<Field>(question, json!([element.number, checked]));
+    let field = document.ask_soon::<Field>(question, json!([element.number]));
     async move {
         let mut field = field.await?;
         document.adopt(&mut field.thing);
@@ -203,7 +195,6 @@ async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Res
         let landed = confirm(cx, &element.document);
         let _committed = element.document.ask_soon::<()>("commit", json!([element.number]));
         let kept = read_back(cx, element, |now| now.holds(&text));
-        head_start::take(cx, element, &text);
         landed.and_then(|()| kept)
     };
     send_and_check(cx, events, check).await
@@ -254,11 +245,7 @@ async fn toggle(cx: &Cx<'_>, element: &Element, field: &Field, text: &str, tries
             Some(aimed) => steady(cx, element, Purpose::Press, aimed).await?,
             None => aim(cx, element, Purpose::Press, tries).await?,
         };
-        let is_set = || {
-            let kept = read_back(cx, element, |now| now.held == wanted);
-            head_start::take(cx, element, wanted);
-            kept
-        };
+        let is_set = || read_back(cx, element, |now| now.held == wanted);
         click_and_check(cx, element, point, &Click::default(), is_set).await
     };
     match click(field.aimed).await {

@@ -35,9 +35,9 @@ pub struct Aimed {
 /// A point of the tab's viewport at which the pointer hits the element, once that is visible and still.
 pub async fn aim(cx: &Cx<'_>, element: &Element, purpose: Purpose, tries: u32) -> Result<Point, Trouble> {
     // Its own frame may show it while the page around that frame does not.
-    let reveals = element.document.owner.is_some() && tries > 0;
-    let aimed: Aimed = element.ask("aim", if reveals { json!([purpose, tries]) } else { json!([purpose]) }).await?;
-    steady(cx, element, purpose, Aimed { scrolled: aimed.scrolled || reveals, ..aimed }).await
+    let reveal = if element.document.owner.is_some() { tries } else { 0 };
+    let aimed: Aimed = element.ask("aim", json!([purpose, reveal])).await?;
+    steady(cx, element, purpose, Aimed { scrolled: aimed.scrolled || reveal > 0, ..aimed }).await
 }
 
 /// The rest of [`aim`], once the element's own document has given a point.
@@ -46,7 +46,7 @@ pub async fn steady(cx: &Cx<'_>, element: &Element, purpose: Purpose, mut aimed:
     if aimed.scrolled && cx.tab.frames().len() > 1 {
         // The browser routes input to frames by what was last drawn.
         Document::main(cx).await?.next_frames(cx).await;
-        aimed = element.ask("aim", json!([purpose])).await?;
+        aimed = element.ask("aim", json!([purpose, 0])).await?;
     }
     if aimed.may_move && !cx.runtime.within(DRAW_MS, element.ask("staysStill", json!([]))).await.unwrap_or(Ok(true))? {
         return Err(Why::Moving.into());

@@ -4,7 +4,6 @@ mod choices;
 mod clipboard;
 mod drag;
 mod fill;
-mod head_start;
 mod keyboard;
 mod keys;
 mod landing;

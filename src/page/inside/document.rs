@@ -4,18 +4,15 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::{Rc, Weak};
 
-use futures::FutureExt;
-use futures::future::ready;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::facts::{Hindrance, Origin, Thing, Why};
-use super::foresight::Foresight;
 use super::masking;
 use super::obstacles::Trouble;
 use super::refs::Address;
-use super::round::{Round, parse};
+use super::round::Round;
 use crate::cdp;
 use crate::operation::action::Rect;
 use crate::page::{Arg, Cx, Keeper, World};
@@ -32,7 +29,6 @@ pub struct Document {
     keeper: Rc<dyn Keeper>,
     /// The questions that have yet to be sent.
     round: RefCell<Weak<Round>>,
-    foresight: Foresight,
     /// The id of each frame element's frame.
     frames: RefCell<HashMap<u32, String>>,
     /// The nodes with listeners that the script has been told of, once they have been asked for.
@@ -57,14 +53,13 @@ pub struct Element {
 
 impl Document {
     pub(super) fn new(cx: &Cx<'_>, world: World, owner: Option<Element>) -> Self {
-        let (round, foresight, frames, listeners, page_handle) = Default::default();
+        let (round, frames, listeners, page_handle) = Default::default();
         Self {
             world,
             owner,
             generation: cx.generation,
             keeper: cx.pages.keeper.clone(),
             round,
-            foresight,
             frames,
             listeners,
             page_handle,
@@ -101,32 +96,16 @@ impl Document {
     }
 
     /// Goes in one message with the next question, unless it is awaited or dropped first. The page does not run
-    /// between the two, unless this one is `letPageAnswer`.
+    /// between the two, unless this one waits for it, as `letPageAnswer` does.
     pub fn ask_soon<T: DeserializeOwned>(
         &self,
         question: &str,
         arguments: Value,
     ) -> impl Future<Output = Result<T, Trouble>> + use<T> {
-        let question = preceded_by(question.into(), arguments);
-        self.heed(match self.foresight.take(&question) {
-            Some(answer) => ready(parse(&answer)).left_future(),
-            None => self.open_round().add(question).right_future(),
-        })
-    }
-
-    /// Puts a question before its time, with the next message, to be answered if the page is idle and a field holds
-    /// what it should. If it is then the next to be asked, it costs no round trip.
-    pub fn foresee(&self, field: u32, wanted: &str, question: &str, arguments: Value) {
-        let question = preceded_by(question.into(), arguments);
-        let answer = self.heed(self.open_round().add(json!(["ifSettled", field, wanted, question])));
-        self.foresight.add(question, answer.map(|answer| answer.ok().flatten()).boxed_local());
-    }
-
-    fn open_round(&self) -> Rc<Round> {
         let open = self.round.borrow().upgrade().filter(|round| round.is_open());
         let round = open.unwrap_or_else(|| Round::new(self.world.clone()));
         self.round.replace(Rc::downgrade(&round));
-        round
+        self.heed(round.add(preceded_by(question.into(), arguments)))
     }
 
     /// [`Self::ask`], for arguments that are handles.
@@ -136,10 +115,9 @@ impl Document {
         mut arguments: Vec<Arg>,
     ) -> impl Future<Output = Result<T, Trouble>> + use<T> {
         self.send_round();
-        self.foresight.forget();
         arguments.insert(0, Arg::Value(question.into()));
         let reply = self.world.call_with::<String>("answer", arguments);
-        self.heed(async { parse(&reply.await?) })
+        self.heed(async { serde_json::from_str(&reply.await?).or(Err(cdp::Error::Malformed)) })
     }
 
     /// Sends the questions that are waiting for company.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use futures::future::OptionFuture;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::document::{Document, Element};
 use super::facts::{Thing, Why};
@@ -29,7 +29,8 @@ pub async fn attempt<T>(
 ) -> Result<T, Failure> {
     let mut patience = Patience::for_obstacles(cx);
     let mut tries = 0;
-    let mut may_presume = page_can_match(cx);
+    // In one document, and with no secret for a selector to spell out, the page alone can tell that it has one match.
+    let mut may_presume = cx.tab.frames().len() == 1 && cx.pages.keeper.mask().is_empty();
     loop {
         let mut presumption = None;
         let element = match target {
@@ -52,27 +53,6 @@ pub async fn attempt<T>(
             return Err(trouble.about(target));
         }
         tries += 1;
-    }
-}
-
-/// In one document, and with no secret for a selector to spell out, the page alone can tell that it has one match.
-fn page_can_match(cx: &Cx<'_>) -> bool {
-    cx.tab.frames().len() == 1 && cx.pages.keeper.mask().is_empty()
-}
-
-/// The number that [`attempt`] will first try for a target, if that is in `main`, the tab's main document. What it will
-/// ask beforehand goes to `foresee`.
-pub fn presume(cx: &Cx<'_>, main: &Rc<Document>, target: Target<'_>, foresee: impl Fn(&str, Value)) -> Option<u32> {
-    match target {
-        _ if main.owner.is_some() => None,
-        Target::Ref(name) => {
-            let element = find_ref(cx, name.as_str()).ok()?;
-            Rc::ptr_eq(&element.document, main).then_some(element.number)
-        }
-        Target::Selector(selector) => page_can_match(cx).then(|| {
-            foresee("aliasOnlyMatch", json!([selector]));
-            ALIAS
-        }),
     }
 }
 

@@ -21,10 +21,6 @@ pub struct Round {
     answers: OnceCell<Answers>,
 }
 
-pub fn parse<T: DeserializeOwned>(answer: &str) -> Result<T, Error> {
-    serde_json::from_str(answer).or(Err(Error::Malformed))
-}
-
 impl Round {
     pub fn new(world: World) -> Rc<Self> {
         Rc::new(Self { world, questions: RefCell::default(), answers: OnceCell::new() })
@@ -40,7 +36,7 @@ impl Round {
         self.questions.borrow_mut().push(question);
         async move {
             let answers = self.send().clone().await?;
-            parse(answers.lines().nth(line).unwrap_or_default())
+            answers.lines().nth(line).and_then(|answer| serde_json::from_str(answer).ok()).ok_or(Error::Malformed)
         }
     }
 

@@ -24,8 +24,6 @@ pub struct Sight {
     /// Those that the latest input was for, and when it was sent.
     watched: RefCell<Vec<Rc<Document>>>,
     pub(in crate::page) watched_at: Cell<Millis>,
-    /// A guard may be armed for a step that has yet to begin.
-    pub(in crate::page) has_head_start: Cell<bool>,
     /// By the caller's number.
     recalls: RefCell<BTreeMap<u32, Rc<Recall>>>,
     /// Something that an action did which no look shows.
@@ -92,13 +90,6 @@ impl Sight {
         self.documents.borrow().iter().for_each(|document| drop(document.ask::<String>("verdict", json!([]))));
     }
 
-    /// For when that step does not follow at once.
-    pub(in crate::page) fn call_off_head_start(&self) {
-        if self.has_head_start.take() {
-            self.disarm();
-        }
-    }
-
     pub(super) fn document(&self, serial: u32) -> Option<Rc<Document>> {
         self.documents.borrow().iter().find(|document| document.world.serial == serial).cloned()
     }
@@ -115,7 +106,6 @@ impl Sight {
         let around = document.owners().map(|owner| owner.document.clone());
         self.watched.replace([document.clone()].into_iter().chain(around).collect());
         self.watched_at.set(now);
-        self.has_head_start.set(false);
     }
 
     /// The document that the latest input is for, unless that is in a frame.

@@ -59,18 +59,17 @@ function isOurs(animation) {
   return Number(effect?.getComputedTiming().endTime) <= MAX_ANIMATION_MS && isPassing(animation, REVEALING);
 }
 
-export function probedWork() {
+export function pulse() {
   probed = '';
   performance.dispatchEvent(new Event('oyster-ask'));
   const [pending = 0, later = 0] = probed.split(' ').map(Number);
-  return { working: pending > 0, later: later > 0 };
+  return {
+    working: pending > 0,
+    animating: document.getAnimations().some(isOurs),
+    later: later > 0,
+    copied: takeCopied(),
+  };
 }
-
-export const pulse = () => ({
-  ...probedWork(),
-  animating: document.getAnimations().some(isOurs),
-  copied: takeCopied(),
-});
 
 /** Ends when nothing has scrolled for two frames, and tells where the last thing to scroll now stands. */
 export async function comeToRest() {

@@ -50,9 +50,6 @@ function heldBy(field) {
   return attribute(field, 'aria-valuenow') ?? plain(/** @type {HTMLElement} */ (field)).innerText ?? '';
 }
 
-/** @type {(field: Element, value: string) => boolean} */
-export const holds = (field, value) => value === (field instanceof HTMLSelectElement ? field.value : heldBy(field));
-
 /** @param {Element} field */
 export function readField(field) {
   const options = field instanceof HTMLSelectElement ? [...field.options] : [];

@@ -1,13 +1,13 @@
 // What the driver can call. This world shares the page's DOM and none of its JavaScript.
 // Listen only on the window, never on a node: `page_handle` in unseen.rs says why.
 
-import { comeToRest, listenToProbe, probedWork, pulse, watch, wheelPoint } from './activity.js';
+import { comeToRest, listenToProbe, pulse, watch, wheelPoint } from './activity.js';
 import { aim, aimThrough, bringIntoView, frameOrigin, nextFrames, staysStill } from './aim.js';
 import { playChord, takeCopied } from './clipboard.js';
 import { cover, coverFrames, drawCovers, texts, uncover } from './cover.js';
 import { endDelivery, letPageAnswer, untilHandled } from './delivery.js';
 import { elementAt, focusedElement, isFrame } from './dom.js';
-import { choose, commit, fieldFor, focusOn, holds, readField, setFormatted } from './fields.js';
+import { choose, commit, fieldFor, focusOn, readField, setFormatted } from './fields.js';
 import { insertSecret, sealChanged, sealNextBox, wipeChanged } from './entering.js';
 import { deliverFiles, receiverFor, stageBytes, stageFiles } from './files.js';
 import { armGuard, disarmGuard, listenFirst, noteLanded } from './guard.js';
@@ -40,7 +40,7 @@ const focusForKeys = forInput((element, selection) => {
   armGuard(field, 'keys');
 });
 
-const aimAt = forInput((element, purpose, reveal = 0) => {
+const aimAt = forInput((element, purpose, reveal) => {
   const aimed = aim(element, purpose === 'press', reveal);
   if (purpose === 'press') armGuard(element, 'pointer');
   return aimed;
@@ -91,16 +91,12 @@ const QUESTIONS = {
     if (isReady) focusForKeys(field.n, 'all');
     return { ...field, isReady };
   }),
-  /** Like `field`, and a toggle that has to change is also aimed at. */
-  readyToToggle: byNumber((element, checked) => {
+  /** Like `field`, and a toggle that is not checked is also aimed at. */
+  readyToCheck: byNumber((element) => {
     const field = readField(fieldFor(element));
-    const mustChange = field.kind === 'toggle' && field.held !== String(checked);
-    return { ...field, aimed: mustChange ? aimAt(field.n, 'press') : null };
+    const mustChange = field.kind === 'toggle' && field.held !== 'true';
+    return { ...field, aimed: mustChange ? aimAt(field.n, 'press', 0) : null };
   }),
-  /** Answers the next step's question unless this one may have to wait. A fault is left for that step to meet. */
-  ifSettled: byNumber((field, wanted, /** @type {Parameters<typeof answer>} */ question) =>
-    holds(field, wanted) && !probedWork().working ? answer(...question).catch(() => null) : null,
-  ),
   focus: focusForKeys,
   commit: byNumber(commit),
   setFormatted: forInput(setFormatted),
