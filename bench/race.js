@@ -8,6 +8,7 @@ import { judge, printTable } from './figures.js';
 import { generatedPages, savedPages, sealed } from './pages.js';
 import { HEATS } from './race/heats.js';
 import { words } from './race/text.js';
+import { inTurns } from './race/turns.js';
 
 /** @typedef {import('./race/heats.js').Race} Race */
 /** @typedef {import('./race/heats.js').Figures} Figures */
@@ -60,32 +61,39 @@ async function publish(site, pages) {
 
 /**
  * A heat that fails leaves its rows empty, and the driver is replaced.
- * @param {string} name
- * @param {Omit<Race, 'driver'>} race
+ * @param {string[]} names
+ * @param {Pick<Race, 'site' | 'pages'>} course
  * @param {typeof HEATS} heats
  */
-async function measure(name, race, heats) {
-  const { start } = await import(`./race/drivers/${name}.js`);
-  /** @type {Figures} */
-  const figures = {};
-  /** @type {Race['driver'] | undefined} */
-  let running;
-  for (const heat of heats) {
-    console.error(`${name}: ${heat.name}`);
+async function measure(names, course, heats) {
+  /** @type {Record<string, Figures>} */
+  const results = Object.fromEntries(names.map((name) => [name, {}]));
+  /** @type {Map<string, Race['driver']>} */
+  const running = new Map();
+
+  /** @type {(name: string, heat: (typeof HEATS)[number], giveWay: Race['giveWay']) => Promise<void>} */
+  async function run(name, heat, giveWay) {
+    const { start } = await import(`./race/drivers/${name}.js`);
     /** @type {Race['driver']} */
-    const driver = running ?? (await start(race.site.hosts));
+    const driver = running.get(name) ?? (await start(course.site.hosts));
     try {
-      if (!running) await driver.begin(race.site.page('Start'));
-      Object.assign(figures, await heat({ ...race, driver }));
-      running = driver;
+      if (!running.has(name)) await driver.begin(course.site.page('Start'));
+      const figures = Object.entries(await heat({ ...course, driver, giveWay }));
+      for (const [row, figure] of figures) if (name !== FLOOR || / ms\b/.test(row)) results[name][row] = figure;
+      running.set(name, driver);
     } catch (error) {
-      console.error(`  failed: ${String(error).replace(/\s+/g, ' ').slice(0, 300)}`);
+      console.error(`  ${name} failed: ${String(error).replace(/\s+/g, ' ').slice(0, 300)}`);
       await driver.stop();
-      running = undefined;
+      running.delete(name);
     }
   }
-  await running?.stop();
-  return name === FLOOR ? Object.fromEntries(Object.entries(figures).filter(([row]) => / ms\b/.test(row))) : figures;
+
+  for (const heat of heats) {
+    console.error(heat.name);
+    await inTurns(names.map((name) => (giveWay) => run(name, heat, giveWay)));
+  }
+  for (const driver of running.values()) await driver.stop();
+  return results;
 }
 
 /** @type {(results: Record<string, Figures>, isWhole: boolean) => void} */
@@ -139,10 +147,7 @@ await main(async () => {
   if (!positionals.every((name) => DRIVERS.includes(name))) throw new Problem(`The drivers are ${DRIVERS.join(', ')}.`);
   const site = await startSite();
   const pages = await publish(site, values.pages ? savedPages(values.pages) : generatedPages());
-  /** @type {Record<string, Figures>} */
-  const results = {};
-  for (const name of positionals.length > 0 ? positionals : DRIVERS)
-    results[name] = await measure(name, { site, pages }, heats);
+  const results = await measure(positionals.length > 0 ? positionals : DRIVERS, { site, pages }, heats);
   site.stop();
   report(results, !values.heats);
   if (values.chart) writeFileSync(values.chart, chart(results));

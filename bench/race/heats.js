@@ -13,6 +13,7 @@ import { tokens, wordsFound } from './text.js';
  * @property {import('./driver.js').Driver} driver
  * @property {Awaited<ReturnType<typeof import('../../tests/support/site.js').startSite>>} site
  * @property {{html: string, url: string, words: string[]}[]} pages
+ * @property {() => Promise<void>} giveWay Lets every other driver have a turn.
  */
 
 const SMALL =
@@ -56,12 +57,13 @@ const cost = (label, { ms, calls, text }) => ({
 
 /**
  * The median of each figure over `times` runs, after one to warm up.
+ * @param {Race['giveWay']} giveWay
  * @param {number} times
  * @param {() => Promise<Figures>} once
  */
-async function medians(times, once) {
+async function medians(giveWay, times, once) {
   const runs = [];
-  while (runs.length <= times) runs.push(await once());
+  while (runs.length <= times) runs.push(await giveWay().then(once));
   return combine(runs.slice(1), median);
 }
 
@@ -80,13 +82,13 @@ async function see(driver, answer, text) {
 }
 
 /** @param {Race} race */
-async function read({ driver, pages }) {
+async function read({ driver, pages, giveWay }) {
   /** @param {() => Promise<Answer>} look */
   async function readAll(look) {
     const each = [];
     for (const page of pages) {
       each.push(
-        await medians(3, async () => {
+        await medians(giveWay, 3, async () => {
           const loaded = await driver.navigate(page.url);
           const { ms, text } = await look();
           return { ms, withLoad: loaded.ms + ms, tokens: tokens(text), found: wordsFound(page.words, text) };
@@ -113,14 +115,16 @@ async function read({ driver, pages }) {
  * @param {string} label
  * @param {string} html
  */
-async function step({ driver, site }, label, html) {
+async function step({ driver, site, giveWay }, label, html) {
   await driver.navigate(site.page(sealed(html.replace(/<body[^>]*>/i, (tag) => tag + STAMP))));
   const ref = refOf(driver, (await (driver.watch ?? driver.snapshot)()).text, 'button', 'Stamp ticket');
   const ways = [];
   let stamps = 0;
   for (const way of driver.steps) {
     ways.push(
-      await medians(5, async () => cost(label, await see(driver, await way(ref), `Stamp ${++stamps} recorded`))),
+      await medians(giveWay, 5, async () =>
+        cost(label, await see(driver, await way(ref), `Stamp ${++stamps} recorded`)),
+      ),
     );
   }
   return combine(ways, (values) => Math.min(...values));
@@ -134,11 +138,11 @@ const largeStep = (race) =>
   step(race, 'large step', race.pages.map(({ html }) => html).sort((a, b) => b.length - a.length)[0]);
 
 /** From the URL to the confirmation. @param {Race} race */
-function form({ driver, site }) {
+function form({ driver, site, giveWay }) {
   const url = site.page(FORM);
   site.route('/book', '<!doctype html><title>Thanks</title><p>Your crossing is booked</p>');
   const expected = Object.fromEntries(FIELDS.map(([, name, value]) => [name, value === true ? 'on' : value]));
-  return medians(5, async () => {
+  return medians(giveWay, 5, async () => {
     const earlier = site.hits('/book').length;
     let seen = await driver.navigate(url);
     if (!seen.text.includes('button "Book"')) seen = joined(seen, await (driver.interactive ?? driver.snapshot)());
@@ -155,9 +159,9 @@ function form({ driver, site }) {
 }
 
 /** @param {Race} race */
-async function screenshot({ driver, site }) {
+async function screenshot({ driver, site, giveWay }) {
   await driver.navigate(site.page(FORM));
-  return medians(9, async () => {
+  return medians(giveWay, 9, async () => {
     const { ms, hasImage, text } = await driver.screenshot();
     assert.ok(hasImage || /\.(png|jpe?g)\b/.test(text), 'it gave neither an image nor a file');
     return { 'screenshot ms': ms };
@@ -171,11 +175,11 @@ async function toolList({ driver }) {
 }
 
 /** @param {Race} race */
-function open({ driver, site }) {
+function open({ driver, site, giveWay }) {
   const headers = { 'content-type': 'text/html', 'cache-control': 'no-store', 'set-cookie': 'seen=1' };
   const url = site.page((_, response) => response.writeHead(200, headers).end(SMALL));
   let opens = 0;
-  return medians(7, async () => {
+  return medians(giveWay, 7, async () => {
     await sleep(1000);
     const { ms } = await driver.open(url);
     const visits = site.hits(new URL(url).pathname);
