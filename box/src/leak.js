@@ -5,6 +5,7 @@
   const gathered = new Promise((done) => (peer.onicecandidate = ({ candidate }) => candidate || done(null)));
   peer.createDataChannel('');
   await peer.setLocalDescription();
-  await gathered;
+  // On a machine with no network, it never begins to try.
+  await Promise.race([gathered, new Promise((done) => setTimeout(done, 2000))]);
   peer.close();
 })();

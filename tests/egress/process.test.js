@@ -1,6 +1,6 @@
 // The box as a program: starting, ending, and looking after Chromium.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -18,9 +18,9 @@ after(() => (site.stop(), box.stop()));
 
 const ON_LINUX = { skip: process.platform !== 'linux' };
 
-function launch(settings) {
+function launch(settings, [program, ...args] = [BOX_PROGRAM]) {
   const own = { CHROME_PATH: chromiumLauncher(), OYSTER_BOX_KEY: KEY, OYSTER_BOX_LISTEN: '127.0.0.1:0' };
-  return spawn(BOX_PROGRAM, { env: { PATH: process.env.PATH, ...own, ...settings } });
+  return spawn(program, args, { env: { PATH: process.env.PATH, ...own, ...settings } });
 }
 
 /** The TCP ports on which a process listens. */
@@ -65,6 +65,18 @@ test('a bad setting is named, and nothing starts', async () => {
     assert.doesNotMatch(said, /hunter2/);
     assert.equal(code, 1);
   }
+});
+
+const OFFLINE = ['unshare', '--net', '--map-root-user', 'sh', '-ec', 'ip link set lo up; exec "$0"'];
+const canGoOffline = spawnSync(OFFLINE[0], [...OFFLINE.slice(1), 'true']).status === 0;
+
+test('it starts on a machine that has only loopback', { skip: !canGoOffline }, async () => {
+  const child = launch({}, [...OFFLINE, BOX_PROGRAM]);
+  const exited = once(child, 'exit');
+  const [first] = await Promise.race([once(child.stdout, 'data'), exited]);
+  child.stdin.end();
+  await exited;
+  assert.match(String(first), /listening/);
 });
 
 for (const [ending, end] of Object.entries({
