@@ -1,4 +1,4 @@
-// Ends once WebRTC has tried every way to the canary, which never answers.
+// Ends once WebRTC has tried every way to the canary, which never answers, or has had time to.
 (async () => {
   if (!globalThis.RTCPeerConnection) return;
   const peer = new RTCPeerConnection({ iceServers: [{ urls: 'stun:CANARY' }] });

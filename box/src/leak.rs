@@ -13,6 +13,8 @@ pub async fn sends_udp(mux: &Mux, page: &Value) -> Result<bool> {
     let canary = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).await?;
     let script = include_str!("leak.js").replace("CANARY", &canary.local_addr()?.to_string());
     tokio::select! {
+        // A call that arrives just as the script ends must still count.
+        biased;
         heard = canary.peek_sender() => Ok(heard.map(|_| true)?),
         gathered = mux.evaluate(page, &script) => gathered.map(|()| false),
     }
