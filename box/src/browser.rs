@@ -143,15 +143,13 @@ impl Browser {
         let proxy = door.serve(view.clone());
         // Downloads reach their lease over CDP. On disk, they could fill it.
         let no_downloads = json!({ "browserContextId": id, "behavior": "deny", "eventsEnabled": true });
-        let furnished = tokio::try_join!(
-            self.mux.call("Browser.setDownloadBehavior", no_downloads),
-            self.mux.call("Target.createTarget", json!({ "browserContextId": id, "url": "about:blank" })),
-        );
+        let furnished =
+            tokio::try_join!(self.mux.call("Browser.setDownloadBehavior", no_downloads), self.mux.open_window(id),);
         if furnished.is_err() {
             log(json!({ "event": "context_failed" }));
             self.mux.dispose(&view).await;
         }
-        furnished.map(|(_, page)| Context { view, proxy, page: page["targetId"].clone() })
+        furnished.map(|(_, page)| Context { view, proxy, page })
     }
 
     async fn see_out(self: Rc<Self>, id: String, lease: Rc<Lease>, keep_alive: Duration, _: OwnedSemaphorePermit) {

@@ -23,8 +23,24 @@ const SILENCE_LIMIT: Duration = Duration::from_secs(30);
 const RESTART_AFTER: Duration = Duration::from_millis(250);
 /// Past this many failed restarts in a row, the box ends and leaves the matter to whoever runs it.
 const MAX_FAILED_STARTS: u32 = 5;
-const UNRESPONSIVE: &str = "unresponsive";
-const LEAKS: &str = "leaks";
+
+/// Why a Chromium serves no more.
+#[derive(Clone, Copy, PartialEq)]
+enum Cause {
+    Exited,
+    Unresponsive,
+    Leaks,
+}
+
+impl Cause {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Exited => "exited",
+            Self::Unresponsive => "unresponsive",
+            Self::Leaks => "leaks",
+        }
+    }
+}
 
 /// `None` while Chromium is starting.
 pub type Current = Option<Rc<Browser>>;
@@ -41,7 +57,7 @@ pub async fn run(
     loop {
         let (process, commands, messages) = Process::spawn(launch)?;
         let cause = tokio::select! {
-            cause = serve(commands, messages, &network, publish) => Some(cause),
+            cause = serve(Mux::new(launch.headed), commands, messages, &network, publish) => Some(cause),
             () = &mut stop => None,
         };
         let browser = publish.send_replace(None);
@@ -50,35 +66,36 @@ pub async fn run(
         let Some(cause) = cause else { return Ok(()) };
         tries_left = match leases {
             Some(_) => MAX_FAILED_STARTS,
-            None if cause == LEAKS => bail!(
+            None if cause == Cause::Leaks => bail!(
                 "this Chromium lets WebRTC go round the proxy. Remove the flag or policy that sets its WebRTC IP \
                  handling, or name another Chromium in CHROME_PATH."
             ),
             None if tries_left > 0 => tries_left - 1,
             None => {
                 let last_words = timeout(Duration::from_secs(2), last_words).await.ok().and_then(Result::ok);
-                bail!("Chromium did not start ({cause}). It said:\n{}", last_words.unwrap_or_default());
+                bail!("Chromium did not start ({}). It said:\n{}", cause.name(), last_words.unwrap_or_default());
             }
         };
-        log(json!({ "event": "chromium_lost", "cause": cause, "leases": leases.unwrap_or(0) }));
+        log(json!({ "event": "chromium_lost", "cause": cause.name(), "leases": leases.unwrap_or(0) }));
         sleep(RESTART_AFTER).await;
     }
 }
 
 /// Serves leases from one Chromium, and tells how that ended.
 async fn serve(
+    mux: Mux,
     commands: Sender,
     messages: Receiver,
     network: &Rc<Network>,
     publish: &watch::Sender<Current>,
-) -> &'static str {
-    let mux = Rc::new(Mux::default());
+) -> Cause {
+    let mux = Rc::new(mux);
     let work = async {
         let browser = Rc::new(Browser::new(mux.clone(), network.clone()));
         match timeout(START_WITHIN, mux.start().and_then(|()| browser.leaks())).await {
             Ok(Ok(false)) => publish.send_replace(Some(browser.clone())),
-            Ok(Ok(true)) => return LEAKS,
-            Ok(Err(_)) | Err(_) => return UNRESPONSIVE,
+            Ok(Ok(true)) => return Cause::Leaks,
+            Ok(Err(_)) | Err(_) => return Cause::Unresponsive,
         };
         let watch = async {
             // Any message will do: behind a backlog of events, Chromium is slow but not hung.
@@ -89,12 +106,12 @@ async fn serve(
             }
         };
         tokio::select! {
-            () = watch => UNRESPONSIVE,
-            () = browser.keep_spares() => UNRESPONSIVE,
+            () = watch => Cause::Unresponsive,
+            () = browser.keep_spares() => Cause::Unresponsive,
         }
     };
     let cause = tokio::select! {
-        () = mux.pump(commands, messages) => "exited",
+        () = mux.pump(commands, messages) => Cause::Exited,
         cause = work => cause,
     };
     mux.close();

@@ -56,7 +56,17 @@ const STEADY: &[&str] = &[
     "--disable-renderer-backgrounding",
 ];
 
+/// Its windows fill the screen, so that no toolbar is drawn. The screen is the size of a lease's default viewport.
+const HEADLESS: &[&str] = &[
+    "--headless",
+    "--screen-info={1280x720}",
+    // Without it, each such window says for five seconds how to leave it.
+    "--kiosk",
+];
+
 const BLINK_SETTINGS: &[&str] = &[
+    // A page in a window that fills the screen would take itself for an installed app.
+    "displayModeOverride=1",
     // Selected text goes to a buffer that all contexts share, and the middle button would paste it.
     "selectionClipboardBufferAvailable=false",
     "middleClickPasteAllowed=false",
@@ -108,7 +118,7 @@ pub fn flags(profile: &Path, headed: bool) -> Vec<OsString> {
     flags.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")).into());
     flags.push(["--user-data-dir=".as_ref(), profile.as_os_str()].into_iter().collect());
     if !headed {
-        flags.push("--headless".into());
+        flags.extend(HEADLESS.iter().map(Into::into));
     }
     // Chromium's sandbox refuses to start as root.
     if rustix::process::geteuid().is_root() {

@@ -126,6 +126,7 @@ impl Mux {
                 screen::permission(&params)?;
                 screen::url(&params)?;
                 params["browserContextId"] = context.into();
+                self.hide_toolbar(&mut params);
                 self.relay(method, &params, caller);
             }
             "Target.activateTarget" | "Target.closeTarget" | "Target.getTargetInfo" => {

@@ -39,6 +39,7 @@ type Then = Box<dyn FnOnce(&Mux, Reply)>;
 
 #[derive(Default)]
 pub struct Mux {
+    is_headed: bool,
     commands: Outbox,
     heard: Cell<bool>,
     /// Counts down. Clients' ids are never negative, so no reply to them can pass for one to us.
@@ -69,6 +70,10 @@ struct Session {
 }
 
 impl Mux {
+    pub fn new(is_headed: bool) -> Self {
+        Self { is_headed, ..Self::default() }
+    }
+
     /// Returns when Chromium has closed the pipe.
     pub async fn pump(&self, commands: impl AsyncWrite + Unpin, messages: impl AsyncRead + Unpin) {
         tokio::select! {
@@ -99,6 +104,20 @@ impl Mux {
 
     pub async fn call(&self, method: &str, params: Value) -> Result<Value> {
         self.request(None, method, &params).await?.map_err(|error| anyhow!("{method}: {error}"))
+    }
+
+    /// Gives the id of a blank page in a new window.
+    pub async fn open_window(&self, context: &str) -> Result<Value> {
+        let mut params = json!({ "browserContextId": context, "url": "about:blank", "newWindow": true });
+        self.hide_toolbar(&mut params);
+        Ok(self.call("Target.createTarget", params).await?["targetId"].take())
+    }
+
+    /// Headless Chromium draws a toolbar too, which takes a tenth of the time of a navigation.
+    fn hide_toolbar(&self, new_target: &mut Value) {
+        if !self.is_headed && new_target["newWindow"] == true {
+            new_target["windowState"] = "fullscreen".into();
+        }
     }
 
     /// Runs a script of the box's own to its end.
