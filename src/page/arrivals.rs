@@ -114,11 +114,9 @@ pub async fn create(
     struct Created {
         target_id: String,
     }
-    let params = match pages.guest {
-        // The host keeps the tab that they are looking at.
-        Some(_) => json!({"url": "about:blank", "newWindow": true, "background": true}),
-        None => targets::in_context(pages, json!({"url": "about:blank"})),
-    };
+    // Of the tabs in one window, only one is drawn promptly. A host keeps the window that they are looking at.
+    let params = json!({"url": "about:blank", "newWindow": true, "background": pages.guest.is_some()});
+    let params = targets::in_context(pages, params);
     pages.arrivals.asked.update(|count| count + 1);
     let created = pages.browser.send("Target.createTarget", params);
     let (answer, answered) = oneshot::channel();

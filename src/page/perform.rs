@@ -42,6 +42,7 @@ pub async fn perform(call: &Call<'_>, part: Part<'_>) -> Result<Done, Failure> {
         _ => {
             let tab = call.tab(part.step).await?;
             call.enter(&tab).await?;
+            tabs::uncover(pages, &tab);
             if part.step.action.spec().effect != Effect::Reads {
                 tab.actor.set(Some(call.caller.number));
             }

@@ -86,6 +86,15 @@ pub fn select(pages: &Pages, caller: Caller, tab: &Tab) {
     pages.changed.notify();
 }
 
+/// A popup may share its opener's window, and whichever is behind then gets about one animation frame a second.
+pub fn uncover(pages: &Pages, tab: &Tab) {
+    let has_popups = pages.roster.borrow().seats().iter().any(|seat| seat.origin == Origin::Popup);
+    // It would take the focus from whatever a host is doing.
+    if has_popups && pages.guest.is_none() {
+        tab.session.tell("Page.bringToFront", json!({}));
+    }
+}
+
 /// For a caller whose selected tab has closed, and who is about to see which it has now.
 pub fn go_back(pages: &Pages, caller: Caller) {
     if pages.selected_by(caller).is_none() {

@@ -76,3 +76,26 @@ test('a lease has eight tabs at most, and a page that asks for more still works'
   assert.match(result.changes, /Tried/);
   assert.equal((await tabsOf(lease)).length, 8);
 });
+
+test('a page that renders in frames keeps its pace when another tab has come in front of it', async () => {
+  const counter = `<button onclick="count(0)">Count</button> <a target="_blank" href="${site.page('Other')}">New</a><p></p>
+    <script>
+      function count(frames) {
+        document.querySelector('p').textContent = frames < 9 ? 'Frame ' + frames : 'Drawn';
+        if (frames < 9) requestAnimationFrame(() => count(frames + 1));
+      }
+    </script>`;
+  for (const cover of [(lease) => lease.call({ kind: 'tabs', action: 'open' }), (lease) => click(lease, 'a')]) {
+    await using lease = await open(counter);
+    await cover(lease);
+    assert.match((await click(lease, 'button', { tabId: 't1' })).changes, /Drawn/);
+  }
+});
+
+test('a page sees an ordinary window of the size of its viewport', async () => {
+  const facts = `[outerWidth, outerHeight, innerWidth, innerHeight, matchMedia('(display-mode: browser)').matches]`;
+  await using lease = await open(`<script>document.write(${facts})</script>`);
+  const url = site.page(`<script>document.write(${facts})</script>`);
+  await lease.call({ kind: 'tabs', action: 'open', url });
+  for (const tabId of ['t1', 't2']) assert.match(await treeOf(lease, { tabId }), /1280,720,1280,720,true/);
+});
