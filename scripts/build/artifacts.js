@@ -19,6 +19,8 @@ const BINDGEN_FLAGS = ['--target', 'module', '--out-name', 'oyster_browser', '--
 const GLUE_EDITS = [
   // In workerd a plain import of a .wasm file already gives the uninstantiated module.
   ['import source ', 'import '],
+  // Every wake of a task comes this way, and workerd's own function costs a tenth of all the Worker's time.
+  ['queueMicrotask(arg0);', 'void Promise.resolve().then(arg0);'],
   // The glue's own hook runs in the WASM, which cannot run once its stack is spent. The isolate would then stay broken.
   ['__wbg_call_abort_hook();\n    throw e;', 'console.error(e);\n    abortIsolate(String(e));\n    throw e;'],
 ];

@@ -125,6 +125,9 @@ function search(element, face) {
  * @returns {{point?: Point, cover?: Element, scrolled: boolean}}
  */
 export function locate(element) {
+  // Most are in plain view, and to find their labels is to search the document.
+  const inView = getComputedStyle(element).visibility === 'visible' && search(element, element).point;
+  if (inView) return { point: inView, scrolled: false };
   const faces = facesOf(element);
   let cover;
   for (const block of [undefined, ...ALIGNMENTS]) {

@@ -53,10 +53,12 @@ function heldBy(field) {
 /** @param {Element} field */
 export function readField(field) {
   const options = field instanceof HTMLSelectElement ? [...field.options] : [];
+  const kind = kindOf(field);
   return {
     n: numberOf(field),
-    kind: kindOf(field),
-    thing: describe(field),
+    kind,
+    // A name is slow to work out, and plain fields are judged by what they hold.
+    thing: kind === 'text' || isNativeToggle(field) ? { role: controlRole(field) } : describe(field),
     type: isTextual(field) ? field.type : '',
     held: heldBy(field).slice(0, MAX_HELD_CHARS),
     isSecret: isMasked(field),
