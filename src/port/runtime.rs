@@ -1,5 +1,8 @@
+use std::future::poll_fn;
+use std::task::Poll;
+
 use futures::FutureExt;
-use futures::future::{Either, LocalBoxFuture, select};
+use futures::future::LocalBoxFuture;
 
 /// A duration, or an instant since the Unix epoch, in milliseconds.
 pub type Millis = u64;
@@ -33,8 +36,9 @@ pub fn unless<T, S>(
     stop: impl Future<Output = S>,
     work: impl Future<Output = T>,
 ) -> impl Future<Output = Result<T, S>> {
-    select(Box::pin(work), Box::pin(stop)).map(|first| match first {
-        Either::Left((value, _)) => Ok(value),
-        Either::Right((stopped, _)) => Err(stopped),
+    let (mut work, mut stop) = (Box::pin(work), Box::pin(stop));
+    poll_fn(move |context| match work.as_mut().poll(context) {
+        Poll::Ready(value) => Poll::Ready(Ok(value)),
+        Poll::Pending => stop.as_mut().poll(context).map(Err),
     })
 }
