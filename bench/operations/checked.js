@@ -1,6 +1,6 @@
 // The least that keeps an operation's promises over CDP, where the bare commands in raw.js give less than it does.
 import assert from 'node:assert/strict';
-import { VIEWPORT } from './raw.js';
+import { VIEWPORT, WINDOW } from './raw.js';
 
 /** @typedef {import('./raw.js').Tab} Tab */
 
@@ -56,9 +56,9 @@ export const read = (tab) => tab.send('DOMSnapshot.captureSnapshot', { computedS
 /** @type {(tab: Tab, url: string) => Promise<unknown>} */
 export const navigate = (tab, url) => tab.goto(url).then(() => tab.send('Page.getNavigationHistory'));
 
-/** A tab that could be driven, and the list of tabs after each step. @param {Tab} tab */
+/** A tab that could be driven beside the others, and the list of tabs after each step. @param {Tab} tab */
 export async function openAndCloseTab({ browser }) {
-  const { targetId } = await browser.send('Target.createTarget', { url: 'about:blank' });
+  const { targetId } = await browser.send('Target.createTarget', { url: 'about:blank', ...WINDOW });
   const { sessionId } = await browser.send('Target.attachToTarget', { targetId, flatten: true });
   const screen = { ...VIEWPORT, deviceScaleFactor: 1, mobile: false };
   // The tab may be closed before its new process has answered.

@@ -2,6 +2,8 @@
 import { on } from 'node:events';
 
 export const VIEWPORT = { width: 1280, height: 720 };
+/** As the box opens them, with no toolbar to draw. */
+export const WINDOW = { newWindow: true, windowState: 'fullscreen' };
 /** As much as the service moves in one message. */
 const PIECE_BYTES = 512 << 10;
 /** As many as the service makes. */
@@ -18,7 +20,7 @@ const DRAG_MOVES = 8;
  * @param {object[]} [cookies]
  */
 export async function openTab(twin, url, cookies) {
-  const page = await twin.newPage();
+  const page = await twin.newPage(WINDOW);
   await Promise.all([
     page.send('Emulation.setDeviceMetricsOverride', { ...VIEWPORT, deviceScaleFactor: 1, mobile: false }),
     cookies && page.send('Network.setCookies', { cookies }),

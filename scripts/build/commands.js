@@ -3,6 +3,9 @@ import { once } from 'node:events';
 import { ROOT } from '../paths.js';
 import { Problem, STOP_SIGNALS } from '../problem.js';
 
+/** Runs the command that follows it in a network that has nothing but its own loopback. */
+export const OFFLINE = ['unshare', '--net', '--map-root-user', 'sh', '-ec', 'ip link set lo up; exec "$@"', 'sh'];
+
 /** @param {string} what */
 export function announce(what) {
   console.error(`==> ${what}`);

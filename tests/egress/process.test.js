@@ -4,10 +4,12 @@ import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
+import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { after, describe, test } from 'node:test';
 import WebSocket from 'ws';
+import { OFFLINE } from '../../scripts/build/commands.js';
 import { BOX_PROGRAM } from '../../scripts/paths.js';
 import { chromiumLauncher, descendants, kill, processes, startSite, tempDir, until } from '../support/index.js';
 import { AUTHORIZATION, KEY, runBox } from './box.js';
@@ -45,12 +47,16 @@ test('a bad setting is named, and nothing starts', async () => {
   const leaky = join(tempDir(), 'leaky');
   const overrides = '--webrtc-ip-handling-policy=default --force-webrtc-ip-handling-policy=default';
   writeFileSync(leaky, `#!/bin/sh\nexec '${chromiumLauncher()}' "$@" ${overrides}\n`, { mode: 0o755 });
+  // With only loopback, WebRTC never tries.
+  const hasNetwork = Object.values(networkInterfaces())
+    .flat()
+    .some(({ internal }) => !internal);
   for (const [settings, cause] of [
     [{ OYSTER_BOX_KEY: '' }, /OYSTER_BOX_KEY/],
     [{ OYSTER_BOX_KEY: 'short' }, /16 characters/],
     [{ CHROME_PATH: '/no/such/chromium' }, /CHROME_PATH/],
     [{ CHROME_PATH: broken }, /did not start[^]*libnss3.so is missing/],
-    [{ CHROME_PATH: leaky }, /lets WebRTC go round the proxy/],
+    ...(hasNetwork ? [[{ CHROME_PATH: leaky }, /lets WebRTC go round the proxy/]] : []),
     [{ OYSTER_BOX_LISTEN: new URL(box.url).host }, /OYSTER_BOX_LISTEN/],
     [{ OYSTER_ALLOW_PRIVATE: 'localhost' }, /OYSTER_ALLOW_PRIVATE.*localhost:3000/],
     [{ OYSTER_BOX_FORBID: '8787' }, /OYSTER_BOX_FORBID/],
@@ -67,7 +73,6 @@ test('a bad setting is named, and nothing starts', async () => {
   }
 });
 
-const OFFLINE = ['unshare', '--net', '--map-root-user', 'sh', '-ec', 'ip link set lo up; exec "$0"'];
 const canGoOffline = spawnSync(OFFLINE[0], [...OFFLINE.slice(1), 'true']).status === 0;
 
 test('it starts on a machine that has only loopback', { skip: !canGoOffline }, async () => {

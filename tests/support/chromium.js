@@ -92,10 +92,10 @@ export async function connectCdp(endpoint, headers) {
     return result;
   }
 
-  /** A page in a context of its own. */
-  async function newPage() {
+  /** A page in a context of its own. @param {object} [window] More for `Target.createTarget`. */
+  async function newPage(window) {
     const { browserContextId } = await send('Target.createBrowserContext');
-    const { targetId } = await send('Target.createTarget', { url: 'about:blank', browserContextId });
+    const { targetId } = await send('Target.createTarget', { url: 'about:blank', browserContextId, ...window });
     const { sessionId } = await send('Target.attachToTarget', { targetId, flatten: true });
     await send('Page.enable', {}, sessionId);
     return {

@@ -17,7 +17,6 @@ const BASICS: &[&str] = &[
     "--mute-audio",
     "--hide-scrollbars",
     "--force-color-profile=srgb",
-    "--window-size=1280,800",
 ];
 
 /// A lease's context has a proxy of its own. These close every other way out, and every way across.
@@ -60,9 +59,12 @@ const STEADY: &[&str] = &[
 const HEADLESS: &[&str] = &[
     "--headless",
     "--screen-info={1280x720}",
+    "--window-size=1280,720",
     // Without it, each such window says for five seconds how to leave it.
     "--kiosk",
 ];
+
+const HEADED: &[&str] = &["--window-size=1280,800"];
 
 const BLINK_SETTINGS: &[&str] = &[
     // A page in a window that fills the screen would take itself for an installed app.
@@ -112,14 +114,13 @@ const DISABLED_FEATURES: &[&str] = &[
 ];
 
 pub fn flags(profile: &Path, headed: bool) -> Vec<OsString> {
-    let mut flags: Vec<OsString> = [BASICS, BOUNDARY, QUIET, STEADY].concat().into_iter().map(Into::into).collect();
+    let windows = if headed { HEADED } else { HEADLESS };
+    let mut flags: Vec<OsString> =
+        [BASICS, windows, BOUNDARY, QUIET, STEADY].concat().into_iter().map(Into::into).collect();
     flags.push(format!("--blink-settings={}", BLINK_SETTINGS.join(",")).into());
     flags.push(format!("--enable-features={}", ENABLED_FEATURES.join(",")).into());
     flags.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")).into());
     flags.push(["--user-data-dir=".as_ref(), profile.as_os_str()].into_iter().collect());
-    if !headed {
-        flags.extend(HEADLESS.iter().map(Into::into));
-    }
     // Chromium's sandbox refuses to start as root.
     if rustix::process::geteuid().is_root() {
         flags.push("--no-sandbox".into());
