@@ -42,7 +42,10 @@ pub async fn perform(call: &Call<'_>, part: Part<'_>) -> Result<Done, Failure> {
         _ => {
             let tab = call.tab(part.step).await?;
             call.enter(&tab).await?;
-            tabs::uncover(pages, &tab);
+            // A screenshot does this in its turn at the camera, so as not to spoil another.
+            if !matches!(part.step.action, Action::Screenshot(_)) {
+                tabs::uncover(pages, &tab);
+            }
             if part.step.action.spec().effect != Effect::Reads {
                 tab.actor.set(Some(call.caller.number));
             }

@@ -123,6 +123,13 @@ test('a picker that ignores the click is not taken at a word that merely holds t
   assert.equal((await page.fails('fill', 'combobox', { value: 'Male' })).reason, 'value_rejected');
 });
 
+test('a picker that opens into a text field is not taken at its word while its list is still open', async () => {
+  const page = await visit(`<input id="port" role="combobox" aria-label="Port" readonly
+      onclick="this.readOnly = ports.hidden = false; this.ariaExpanded = 'true'">
+    <div id="ports" role="listbox" hidden onclick="port.value = 'Search for Oban'"><div role="option">Oban</div></div>`);
+  assert.equal((await page.fails('fill', 'combobox', { value: 'Oban' })).reason, 'value_rejected');
+});
+
 test('a frame that may run no scripts, and a closed shadow root, can be filled in', async () => {
   const page =
     await visit(`${framed('<input aria-label="Town"><input type="checkbox" aria-label="Meal">', 'sandbox')}<div id="host"></div>

@@ -67,8 +67,6 @@ const HEADLESS: &[&str] = &[
 const HEADED: &[&str] = &["--window-size=1280,800"];
 
 const BLINK_SETTINGS: &[&str] = &[
-    // A page in a window that fills the screen would take itself for an installed app.
-    "displayModeOverride=1",
     // Selected text goes to a buffer that all contexts share, and the middle button would paste it.
     "selectionClipboardBufferAvailable=false",
     "middleClickPasteAllowed=false",
@@ -117,7 +115,9 @@ pub fn flags(profile: &Path, headed: bool) -> Vec<OsString> {
     let windows = if headed { HEADED } else { HEADLESS };
     let mut flags: Vec<OsString> =
         [BASICS, windows, BOUNDARY, QUIET, STEADY].concat().into_iter().map(Into::into).collect();
-    flags.push(format!("--blink-settings={}", BLINK_SETTINGS.join(",")).into());
+    // A page in a window that fills the screen would take itself for an installed app.
+    let display_mode = if headed { "" } else { ",displayModeOverride=1" };
+    flags.push(format!("--blink-settings={}{display_mode}", BLINK_SETTINGS.join(",")).into());
     flags.push(format!("--enable-features={}", ENABLED_FEATURES.join(",")).into());
     flags.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")).into());
     flags.push(["--user-data-dir=".as_ref(), profile.as_os_str()].into_iter().collect());

@@ -34,16 +34,13 @@ export function runsScripts() {
   return hasRun;
 }
 
-/**
- * Ends once the page has run the tasks that it has queued, such as a message to itself or a `javascript:` link.
- * @returns {Promise<void> | undefined}
- */
-export function letPageAnswer() {
+/** Ends once the page has run the tasks that it has queued, such as a message to itself or a `javascript:` link. */
+export async function letPageAnswer() {
   if (!runsScripts()) return;
-  return new Promise((resolve) => {
-    const limit = setTimeout(resolve, MAX_QUEUE_MS);
-    void scheduler.postTask(() => resolve(clearTimeout(limit)), { priority: 'background' });
-  });
+  /** @param {SchedulerPostTaskOptions} options */
+  const task = (options) => scheduler.postTask(() => {}, options);
+  // The loser is left to run, which costs less than aborting it.
+  await Promise.race([task({ priority: 'background' }), task({ priority: 'user-blocking', delay: MAX_QUEUE_MS })]);
 }
 
 /**

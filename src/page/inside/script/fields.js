@@ -53,12 +53,13 @@ function heldBy(field) {
 /** @param {Element} field */
 export function readField(field) {
   const options = field instanceof HTMLSelectElement ? [...field.options] : [];
-  const kind = kindOf(field);
+  const [kind, role] = [kindOf(field), controlRole(field)];
+  const isPlain = isNativeToggle(field) || (kind === 'text' && role !== 'combobox');
   return {
     n: numberOf(field),
     kind,
     // A name is slow to work out, and plain fields are judged by what they hold.
-    thing: kind === 'text' || isNativeToggle(field) ? { role: controlRole(field) } : describe(field),
+    thing: isPlain ? { role } : describe(field),
     type: isTextual(field) ? field.type : '',
     held: heldBy(field).slice(0, MAX_HELD_CHARS),
     isSecret: isMasked(field),
