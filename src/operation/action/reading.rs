@@ -173,6 +173,9 @@ fn with_cursor(text: &str, cursor: Option<&str>) -> String {
 
 /// The byte at which text might pass a number of tokens. No token is shorter than a byte, and only words count for less.
 pub fn token_overflow(text: &str, max_tokens: usize) -> Option<usize> {
+    if text.len() <= max_tokens {
+        return None;
+    }
     let mut tenths = 0;
     let mut previous = 0_u8;
     text.bytes().position(|byte| {

@@ -62,7 +62,8 @@ impl Parts {
 }
 
 fn part_of(name: &str, whole: &str, unread: &str, max_chars: u32) -> Part {
-    let by_chars = unread.char_indices().nth(max_chars as usize).map_or(unread.len(), |(index, _)| index);
+    let past_chars = (unread.len() > max_chars as usize).then(|| unread.char_indices().nth(max_chars as usize));
+    let by_chars = past_chars.flatten().map_or(unread.len(), |(index, _)| index);
     let end =
         token_overflow(unread, MAX_PART_TOKENS).map_or(by_chars, |end| by_chars.min(unread.floor_char_boundary(end)));
     let (head, rest) = split(unread, end);

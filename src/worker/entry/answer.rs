@@ -47,9 +47,9 @@ impl Answer {
 
     pub fn into_response(self) -> Result<Response, JsValue> {
         match self {
-            Self::Json(json) => body::response(200, &body::headers([JSON, NO_STORE])?, &json.into()),
+            Self::Json(json) => body::response(200, &body::headers([JSON, NO_STORE])?, &body::of_text(json)),
             Self::Tagged(json, tag) => {
-                body::response(200, &body::headers([JSON, NO_STORE, ("etag", &tag)])?, &json.into())
+                body::response(200, &body::headers([JSON, NO_STORE, ("etag", &tag)])?, &body::of_text(json))
             }
             Self::File(file) => attachment(file),
             Self::Done => body::response(204, &body::headers([NO_STORE])?, &JsValue::NULL),

@@ -39,6 +39,11 @@ pub fn to_js(body: Body) -> JsValue {
     }
 }
 
+/// As a string, it would be decoded on its way out of Rust and then encoded again.
+pub fn of_text(text: String) -> JsValue {
+    to_js(Body::Whole(text.into_bytes()))
+}
+
 pub fn headers<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Headers, JsValue> {
     let headers = Headers::new()?;
     pairs.into_iter().try_for_each(|(name, value)| headers.append(name, value)).and(Ok(headers))
