@@ -9,7 +9,7 @@ use super::pages::Pages;
 use super::{Arg, Caller, Cx, inside, perform, tabs};
 use crate::operation::bounds::{MAX_CHARS, MAX_LINKS, MAX_SCRAPE_BYTES, MAX_URL_CHARS};
 use crate::operation::{
-    Failure, LinksResult, MarkdownResult, Output, Read, Recovery, Scrape, ScrapeResult, ScrapedElement, ScrapedSelector,
+    Failure, LinksResult, Output, Read, Recovery, Scrape, ScrapeResult, ScrapedElement, ScrapedSelector,
 };
 use crate::port::Millis;
 
@@ -33,8 +33,7 @@ pub async fn read(pages: &Pages, read: &Read, url: &Url) -> Result<Output, Failu
 }
 
 async fn gather(cx: &Cx<'_>, read: &Read, url: String) -> Result<Output, Failure> {
-    let markdown =
-        async |url, max| Ok(Output::Markdown(MarkdownResult::bounded(url, inside::markdown(cx).await?, max)));
+    let markdown = async |url, max| inside::markdown(cx, url, max).await.map(Output::Markdown);
     match read {
         Read::Markdown(read) => markdown(url, read.max_chars.get()).await,
         Read::Extract(_) => markdown(url, MAX_CHARS).await,

@@ -130,3 +130,14 @@ test('Quick Reads see the page after its scripts have run', async () => {
   assert.deepEqual(result, [{ selector: '.late', elements: [{ text: 'High water', html: 'High <b>water</b>' }] }]);
   assert.match((await agent.fails({ kind: 'scrape', input: { url, selectors: ['<'] } })).message, /not a CSS selector/);
 });
+
+test('a short `markdown` is the start of a long one, whatever its characters', async () => {
+  const agent = stack.agent();
+  for (const words of ['<a href="/tide">High</a> water', '🦪🦪🦪🦪🦪🦪']) {
+    const url = site.page(`<meta charset="utf-8">${`<p>${words.repeat(20)}</p>`.repeat(30)}`);
+    const read = (maxChars) => agent.call({ kind: 'markdown', input: { url, maxChars } });
+    const [short, long] = [await read(1000), await read(50_000)];
+    assert.equal(short.text, [...long.text].slice(0, 1000).join(''));
+    assert.deepEqual([short.truncated, long.truncated], [true, false]);
+  }
+});

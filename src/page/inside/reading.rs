@@ -18,7 +18,7 @@ use crate::operation::action::{
     Inspect, InspectResult, Mode, ReadPage, ReadResult, Rect, Snapshot, SnapshotResult, Target,
 };
 use crate::operation::bounds::MAX_SNAPSHOT_BYTES;
-use crate::operation::{Failure, Whole, cut_to_bytes};
+use crate::operation::{Failure, MarkdownResult, Whole, cut_to_bytes};
 use crate::page::{Cx, markdown};
 
 const TOO_LARGE: &str = "(The page is too large to read whole. Name a part of it with `selector`.)";
@@ -55,9 +55,8 @@ pub async fn read(cx: &Cx<'_>, read: &ReadPage) -> Result<ReadResult, Failure> {
     let Part { text, truncated, cursor } = match &read.cursor {
         Some(cursor) => Recall::of(cx).parts.next(cursor, read.max_chars)?,
         None => {
-            // With no cursor to follow, only the start is ever shown. Masking needs it all, since it shortens a text.
-            let is_start_enough = read.max_chars.is_none() && cx.pages.keeper.mask().is_empty();
-            let view = if is_start_enough { View::HtmlUpTo(MAX_SNAPSHOT_BYTES) } else { View::Html };
+            // With no cursor to follow, only the start is ever shown.
+            let view = if read.max_chars.is_none() { html_start(cx, MAX_SNAPSHOT_BYTES) } else { View::Html };
             let look = look_at(cx, view, read.target().map_err(Failure::invalid)?).await?;
             let part = first_part(cx, page_text(&look, markdown_of(&look)), read.max_chars.map(Whole::get));
             Part { truncated: part.truncated || look.cut || look.is_partial, ..part }
@@ -66,9 +65,16 @@ pub async fn read(cx: &Cx<'_>, read: &ReadPage) -> Result<ReadResult, Failure> {
     Ok(ReadResult { text, truncated, cursor })
 }
 
-/// All that the tab shows.
-pub async fn markdown(cx: &Cx<'_>) -> Result<String, Failure> {
-    Ok(markdown_of(&gather(cx, View::Html, None).await?))
+/// What the tab shows, from its start.
+pub async fn markdown(cx: &Cx<'_>, url: String, max_chars: u32) -> Result<MarkdownResult, Failure> {
+    let look = gather(cx, html_start(cx, max_chars as usize), None).await?;
+    let start = MarkdownResult::bounded(url, markdown_of(&look), max_chars);
+    Ok(MarkdownResult { truncated: start.truncated || look.cut || look.is_partial, ..start })
+}
+
+/// Masking needs the whole text, since it shortens it.
+fn html_start(cx: &Cx<'_>, chars: usize) -> View {
+    if cx.pages.keeper.mask().is_empty() { View::HtmlUpTo(chars) } else { View::Html }
 }
 
 pub async fn inspect(cx: &Cx<'_>, inspect: &Inspect) -> Result<InspectResult, Failure> {

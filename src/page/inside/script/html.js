@@ -69,7 +69,8 @@ export function visibleHtml(root, room, enough) {
   function write(text) {
     if (text && weight <= room) pieces.push({ text: fitting(text, room - weight) });
     weight += bytesOf(text) + (text ? PIECE_CHARS : 0);
-    if (enough < Infinity) chars += squeeze(text).length;
+    // Rust counts a surrogate pair as one character.
+    if (enough < Infinity) chars += squeeze(text).replace(/[\udc00-\udfff]/g, '').length;
   }
 
   /** @type {(name: string, attributes?: string[][]) => void} */
