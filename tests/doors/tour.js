@@ -54,8 +54,8 @@ export async function tour(site, { call, file }) {
   await causes('upload', { selector: '#file', files }, 'got rockefeller');
 
   await step('click', { selector: 'a' });
-  const listed = await until(async () => /complete|done|finished/.exec(await step('download'))?.input);
-  assert.equal(String(await file('download', { leaseId, downloadId: /\bd\d+/.exec(listed)[0] })), '{"low":4}');
+  await until(async () => /\bd1\b.*complete/s.test(await step('download')));
+  assert.equal(String(await file('download', { leaseId, downloadId: 'd1' })), '{"low":4}');
   assert.deepEqual((await file('screenshot', { leaseId })).subarray(0, 4), PNG);
   assert.equal(String((await file('pdf', { leaseId })).subarray(0, 4)), '%PDF');
 
