@@ -13,9 +13,8 @@ use super::team::Message as TeamMessage;
 use super::{BrowserHost, BrowserLimits, Grants, LeaseSummary, Parcel, Registry, Reply, RestingLease};
 use crate::operation::{
     AgentBrowserDoor, Failure, File, HandedOff, Handoff, IfMatch, LeaseId, LeaseOwner, LeaseStatus, Lifecycle, Name,
-    Operation, Output, Recovery, ShareChange, Shares, Status, StatusResult, Step, Unshare,
+    Operation, Output, Recovery, ShareChange, Shares, Shelved, Status, StatusResult, Step, Unshare,
 };
-use crate::page::Shelved;
 
 #[derive(Clone)]
 pub struct Browser {

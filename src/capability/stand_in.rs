@@ -30,11 +30,8 @@ impl AgentBrowserDoor for Door {
         let spec = operation.spec();
         Ok(match operation {
             Operation::Page { lease_id, .. } if spec.yields != Yields::Json => {
-                let content_type = if spec.kind == "pdf" { "application/pdf" } else { "image/png" }.into();
-                Output::File {
-                    lease_id,
-                    file: File { name: "page".into(), content_type, body: Body::Whole(BYTES.into()) },
-                }
+                let content_type = if spec.kind == "pdf" { "application/pdf" } else { "image/png" };
+                Output::File { lease_id, file: File::new("page", content_type, Body::Whole(BYTES.into())) }
             }
             _ => Output::Markdown(MarkdownResult::bounded("https://example.com/".into(), self.text.clone(), u32::MAX)),
         })

@@ -2,6 +2,8 @@ use std::fmt;
 
 use futures::TryStreamExt;
 use futures::stream::{self, LocalBoxStream, StreamExt};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::Failure;
 
@@ -12,6 +14,21 @@ pub struct File {
     pub name: String,
     pub content_type: String,
     pub body: Body,
+    /// Set if the lease that gave it also keeps it.
+    pub shelved: Option<Shelved>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Shelved {
+    pub file_id: String,
+    pub bytes: u64,
+}
+
+impl File {
+    pub fn new(name: impl Into<String>, content_type: impl Into<String>, body: Body) -> Self {
+        Self { name: name.into(), content_type: content_type.into(), body, shelved: None }
+    }
 }
 
 pub enum Body {

@@ -30,7 +30,7 @@ pub use call::{Operation, catalog};
 pub use catalog::{Effect, Entry, Kind, Scope, Spec, Yields};
 pub use door::AgentBrowserDoor;
 pub use failure::{Cause, Failure, Recovery, Unavailable, UrlDenial};
-pub use file::{Body, File};
+pub use file::{Body, File, Shelved};
 pub use history::{Control, EndReason, Ending, Handback, Happening, Note};
 pub use identity::{ExecutionId, LeaseId, LeaseOwner, Name, Slug};
 pub use lifecycle::{

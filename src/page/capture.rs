@@ -44,11 +44,7 @@ pub async fn screenshot(cx: &Cx<'_>, screenshot: &Screenshot) -> Result<File, Fa
     for quick in [true, false] {
         params["optimizeForSpeed"] = quick.into();
         if let Some(png) = capture(cx, params.clone()).await? {
-            return Ok(File {
-                name: "screenshot.png".into(),
-                content_type: "image/png".into(),
-                body: Body::Whole(png),
-            });
+            return Ok(File::new("screenshot.png", "image/png", Body::Whole(png)));
         }
     }
     Err(too_large("screenshot", MAX_SCREENSHOT_BYTES, "Capture the viewport or one element."))
@@ -101,7 +97,7 @@ pub async fn pdf(cx: &Cx<'_>) -> Result<File, Failure> {
         Cause::InvalidInput { too_large: true } => too_large("pdf", MAX_PDF_BYTES, "Use `read` for the page's text."),
         _ => failure,
     })?;
-    Ok(File { name: "page.pdf".into(), content_type: "application/pdf".into(), body: Body::Whole(bytes) })
+    Ok(File::new("page.pdf", "application/pdf", Body::Whole(bytes)))
 }
 
 fn too_large(kind: &str, max: usize, advice: &str) -> Failure {

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -11,7 +10,7 @@ use super::downloads::Received;
 use super::logins::Unsaved;
 use super::roster::Roster;
 use super::{Layout, Viewer};
-use crate::operation::{Body, Failure, File, Output, PageOptions, Read, Report, Slug, Step};
+use crate::operation::{Body, Failure, File, Output, PageOptions, Read, Report, Shelved, Slug, Step};
 use crate::port::{Millis, Runtime, Socket};
 use crate::vault::{Logins, Mask};
 
@@ -142,13 +141,6 @@ pub trait Keeper {
     fn conceal(&self, value: &str);
     /// Hides every secret that this lease has met. It is the same `Rc` until there is another.
     fn mask(&self) -> Rc<Mask>;
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Shelved {
-    pub file_id: String,
-    pub bytes: u64,
 }
 
 /// What a driver needs in order to go on after a restart. It is stored, so fields are only ever added.

@@ -46,7 +46,7 @@ mod wait;
 mod world;
 
 use context::Cx;
-pub use driver::{Caller, Driver, Guard, Guest, Keeper, Link, Memory, Setup, Shelved, Turn, Yield};
+pub use driver::{Caller, Driver, Guard, Guest, Keeper, Link, Memory, Setup, Turn, Yield};
 use frames::Frame;
 pub use layout::Layout;
 pub use live::{Seat, Viewer};

@@ -10,9 +10,7 @@ pub async fn upload(cx: &Cx<'_>, upload: &Upload) -> Result<(), Failure> {
     let mut files = Vec::new();
     for given @ UploadFile { name, content_type, .. } in upload.files.iter() {
         let file = match given.source().map_err(Failure::invalid)? {
-            FileSource::Bytes(bytes) => {
-                File { name: String::new(), content_type: String::new(), body: Body::Whole(bytes) }
-            }
+            FileSource::Bytes(bytes) => File::new("", "", Body::Whole(bytes)),
             FileSource::Shelf(file_id) => cx.pages.keeper.unshelve(file_id)?,
             FileSource::Download(download_id) => downloads::fetch(cx.pages, cx.caller, download_id).await?,
         };
@@ -20,6 +18,7 @@ pub async fn upload(cx: &Cx<'_>, upload: &Upload) -> Result<(), Failure> {
             name: name.as_deref().map_or(file.name, Into::into),
             content_type: content_type.as_deref().map_or(file.content_type, Into::into),
             body: weighed(cx, file.body),
+            ..file
         });
     }
     input::upload(cx, upload.target().map_err(Failure::invalid)?, files).await

@@ -105,8 +105,7 @@ fn scene() -> Scene {
     service.run(door.put_secret(&owner.team_id, "code".parse().unwrap(), seed)).unwrap();
     service.call(fill(&lease_id)).unwrap();
     service.call(json!({ "kind": "type", "leaseId": lease_id, "text": "secret" })).unwrap();
-    let file =
-        File { name: "notes.txt".into(), content_type: "text/plain".into(), body: Body::Whole("Low tide".into()) };
+    let file = File::new("notes.txt", "text/plain", Body::Whole("Low tide".into()));
     let file_id = service.run(door.upload(owner, &lease_id, file)).unwrap().file_id;
 
     let (reserved, suspended) = lend_and_rest(&service);

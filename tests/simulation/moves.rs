@@ -147,11 +147,7 @@ impl Callers {
         let chunks = [self.fresh_mark().into_bytes(), vec![7; self.dice().pick(&[1, 1, 1, 9, 9, 600_000])], vec![8]];
         let (sent, world) = (chunks.concat(), self.world.clone());
         let slowly = stream::iter(chunks).then(move |chunk| world.sleep(world.weather.span(3_000)).map(|()| Ok(chunk)));
-        let file = File {
-            name: "secret.txt".into(),
-            content_type: "text/plain".into(),
-            body: Body::Stream(slowly.boxed_local()),
-        };
+        let file = File::new("secret.txt", "text/plain", Body::Stream(slowly.boxed_local()));
         let body = json!({ "kind": "upload", "leaseId": lease_id });
         self.call(Role::Agent(owner.clone()), &owner.team_id, body, async |door| {
             let file_id = door.upload(&owner, &lease_id, file).await?.file_id;

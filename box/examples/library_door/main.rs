@@ -66,7 +66,7 @@ async fn answer(browser: &Browser, Line { owner, grants, request }: Line) -> Res
         },
         Request::Keep { lease_id, path } => {
             let body = Body::Whole(std::fs::read(path)?);
-            let file = File { name: "file.bin".into(), content_type: "application/octet-stream".into(), body };
+            let file = File::new("file.bin", "application/octet-stream", body);
             json!(browser.upload(&owner, &lease_id, file).await?)
         }
         Request::Usage(query) => json!(browser.usage(&owner.team_id, query).await?),

@@ -14,8 +14,8 @@ use super::runner::Runner;
 use crate::browser::context::Context;
 use crate::browser::records::{Records, put};
 use crate::egress::{Resolver, Unresolved};
-use crate::operation::{Body, Failure, File, Recovery, Slug};
-use crate::page::{Keeper, Memory, Shelved};
+use crate::operation::{Body, Failure, File, Recovery, Shelved, Slug};
+use crate::page::{Keeper, Memory};
 use crate::port::Millis;
 use crate::vault::Mask;
 

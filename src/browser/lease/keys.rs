@@ -11,7 +11,7 @@ use super::runner::Runner;
 use crate::browser::Parcel;
 use crate::browser::records::put;
 use crate::lease::Event;
-use crate::operation::{Failure, LeaseOwner, Name, Obstacle, Recovery, Report, Step};
+use crate::operation::{Failure, File, LeaseOwner, Name, Obstacle, Recovery, Report, Step};
 use crate::page::Yield;
 use crate::port::{Millis, Write};
 
@@ -110,6 +110,7 @@ impl Runner {
             Err(failure) if !started.get() => return Err(failure),
             Err(failure) => Err(failure),
             Ok(Yield::Report(report)) => Ok(Kept::Report(report.into())),
+            Ok(Yield::File(File { shelved: Some(shelved), .. })) => Ok(Kept::File(shelved.file_id)),
             Ok(Yield::File(file)) => self.shelve(file).await.map(|shelved| Kept::File(shelved.file_id)),
         };
         if result.as_ref().is_err_and(Failure::retryable) {
@@ -131,7 +132,7 @@ impl Runner {
     fn give(&self, kept: Kept) -> Result<Yield, Failure> {
         match kept {
             Kept::Report(report) => Ok(Yield::Report(*report)),
-            Kept::File(file_id) => self.unshelve(&file_id).map(Yield::File),
+            Kept::File(file_id) => self.show_file(&file_id).map(Yield::File),
         }
     }
 

@@ -157,7 +157,7 @@ impl Resident for LeaseObject {
             }
             Message::Detail => Ok(Parcel::of(&runner()?.detail())),
             Message::AdminEnd => Ok(Parcel::of(&runner()?.close(EndReason::Admin).await)),
-            Message::File { file_id } => runner()?.unshelve(&file_id).map(Parcel::holding),
+            Message::File { file_id } => runner()?.show_file(&file_id).map(Parcel::holding),
             Message::Sync { execution_id, rules, is_released } => {
                 let ending: Option<Ending> = match self.runner() {
                     Some(runner) if runner.lease().charter.execution_id == execution_id => {

@@ -7,6 +7,7 @@ use super::calls::Traffic;
 use super::keys::KeysInUse;
 use super::live::Viewers;
 use super::secrets::Masks;
+use super::shelf::Tally;
 use super::timeline::Timeline;
 use super::visit::Order;
 use crate::browser::Unreached;
@@ -44,8 +45,7 @@ pub struct Runner {
     pub masks: Masks,
     pub timeline: Timeline,
     pub viewers: Viewers,
-    /// The bytes of files that are still being shelved.
-    pub arriving_bytes: Cell<u64>,
+    pub shelf: Tally,
     chores: Chores<Chore>,
     stored: RefCell<Vec<u8>>,
     forgotten: Cell<bool>,
@@ -79,14 +79,14 @@ impl Runner {
             keys: KeysInUse::default(),
             masks: Masks::default(),
             viewers: Viewers::default(),
-            arriving_bytes: Cell::default(),
+            shelf: Tally::default(),
             chores: Chores::new(),
             stored: RefCell::new(records.bytes(KEY).unwrap_or_default()),
             forgotten: Cell::default(),
         });
         runner.step(first);
         runner.recall_masks();
-        runner.discard_unfinished_files();
+        runner.take_stock();
         runner
     }
 

@@ -10,12 +10,18 @@ use super::runner::Runner;
 use crate::browser::records::{PIECE_BYTES, piece_key, put};
 use crate::lease::Event;
 use crate::operation::bounds::{MAX_FILE_BYTES, MAX_FILES, MAX_LEASE_FILE_BYTES};
-use crate::operation::{Body, Failure, File, Recovery};
-use crate::page::Shelved;
+use crate::operation::{Body, Failure, File, Recovery, Shelved};
 use crate::port::{Millis, Write};
 
 const PREFIX: &str = "file/";
 const UPLOAD_MS: Millis = 10 * 60_000;
+
+/// What the shelf holds, with the files that are still arriving.
+#[derive(Default)]
+pub struct Tally {
+    files: Cell<usize>,
+    bytes: Cell<u64>,
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,7 +29,7 @@ struct Label {
     id: String,
     name: String,
     content_type: String,
-    /// None until it has all arrived. The label comes first, so that no restart can leave pieces that nothing names.
+    /// None until it has all arrived.
     bytes: Option<u64>,
 }
 
@@ -46,29 +52,32 @@ impl Runner {
         shelved.unwrap_or_else(|| Err(Failure::timeout("upload", UPLOAD_MS, Recovery::Retry)))
     }
 
-    pub async fn shelve(self: &Rc<Self>, File { name, content_type, body }: File) -> Result<Shelved, Failure> {
-        if self.labels().len() >= MAX_FILES {
+    pub async fn shelve(self: &Rc<Self>, File { name, content_type, body, .. }: File) -> Result<Shelved, Failure> {
+        if self.shelf.files.get() >= MAX_FILES {
             return Err(shelf_is_full());
         }
         self.check_room(0)?;
         let _memory =
             self.context.host.budget.draw(&self.lease().charter.owner.team_id, PIECE_BYTES, self.context.now())?;
-        self.step(Event::Stored);
-        let label = Label { id: self.context.new_id().to_string(), name, content_type, bytes: None };
-        self.records.write(vec![put(label.key(), &label)]);
-        let (written, kept) = (Cell::new(0), Cell::new(false));
-        scopeguard::defer! {
-            self.arriving_bytes.update(|bytes| bytes - written.get());
-            if !kept.get() {
-                self.discard(&label);
-            }
+        if !self.lease().holds_data {
+            self.step(Event::Stored);
         }
-        let write = |piece: Vec<u8>| {
-            let (number, bytes) = (written.get() / PIECE_BYTES as u64, piece.len() as u64);
-            written.update(|written| written + bytes);
-            self.arriving_bytes.update(|arriving| arriving + bytes);
-            self.check_room(written.get())
-                .map(|()| self.records.write(vec![Write::Put(piece_key(&label.blob_key(), number), piece)]))
+        let label = Label { id: self.context.new_id().to_string(), name, content_type, bytes: None };
+        let written = Cell::new(0);
+        self.shelf.files.update(|files| files + 1);
+        let unfinished = scopeguard::guard((), |()| {
+            self.shelf.files.update(|files| files - 1);
+            self.shelf.bytes.update(|bytes| bytes - written.get());
+            self.discard(&label);
+        });
+        // The label goes with each piece, so that no restart can leave pieces that nothing names.
+        let write = |piece: Vec<u8>, is_last: bool| {
+            let (number, length) = (written.get() / PIECE_BYTES as u64, piece.len() as u64);
+            written.update(|written| written + length);
+            self.shelf.bytes.update(|bytes| bytes + length);
+            let labelled = put(label.key(), &Label { bytes: is_last.then(|| written.get()), ..label.clone() });
+            let piece = (length > 0).then(|| Write::Put(piece_key(&label.blob_key(), number), piece));
+            self.check_room(written.get()).map(|()| self.records.write(piece.into_iter().chain([labelled]).collect()))
         };
 
         let (mut chunks, mut piece) = (body.into_stream(), Vec::new());
@@ -76,18 +85,14 @@ impl Runner {
             let mut rest = &chunk[..];
             while let Some((head, tail)) = rest.split_at_checked(PIECE_BYTES - piece.len()) {
                 piece.extend_from_slice(head);
-                write(std::mem::take(&mut piece))?;
+                write(std::mem::take(&mut piece), false)?;
                 rest = tail;
             }
             piece.extend_from_slice(rest);
         }
-        if !piece.is_empty() {
-            write(piece)?;
-        }
-        self.check_room(written.get())?;
-        self.records.write(vec![put(label.key(), &Label { bytes: Some(written.get()), ..label.clone() })]);
-        kept.set(true);
-        Ok(Shelved { file_id: label.id.clone(), bytes: written.get() })
+        write(piece, true)?;
+        scopeguard::ScopeGuard::into_inner(unfinished);
+        Ok(Shelved { file_id: label.id, bytes: written.get() })
     }
 
     fn labels(&self) -> Vec<Label> {
@@ -98,20 +103,29 @@ impl Runner {
         if self.lease().end.is_some() {
             return self.lease().check_not_ended();
         }
-        let lease_bytes = self.labels().iter().filter_map(|label| label.bytes).sum::<u64>() + self.arriving_bytes.get();
         if file_bytes > MAX_FILE_BYTES {
             return Err(Failure::too_large(format!("The file is larger than the limit of {MAX_FILE_BYTES} bytes.")));
         }
-        if lease_bytes > MAX_LEASE_FILE_BYTES { Err(shelf_is_full()) } else { Ok(()) }
+        if self.shelf.bytes.get() > MAX_LEASE_FILE_BYTES { Err(shelf_is_full()) } else { Ok(()) }
     }
 
     pub fn unshelve(&self, file_id: &str) -> Result<File, Failure> {
         let missing = || Failure::invalid("This lease has no file with this id. Upload it again.");
         let label: Label = self.records.get(&format!("{PREFIX}{}", file_id.trim())).ok_or_else(missing)?;
-        let (records, key) = (self.records.clone(), label.blob_key());
-        let numbers = stream::iter(0..label.bytes.ok_or_else(missing)?.div_ceil(PIECE_BYTES as u64));
-        let pieces = numbers.map(move |number| records.bytes(&piece_key(&key, number)).ok_or_else(missing));
-        Ok(File { name: label.name, content_type: label.content_type, body: Body::Stream(pieces.boxed_local()) })
+        let (records, key, bytes) = (self.records.clone(), label.blob_key(), label.bytes.ok_or_else(missing)?);
+        let piece = move |number| records.bytes(&piece_key(&key, number)).ok_or_else(missing);
+        let body = match bytes.div_ceil(PIECE_BYTES as u64) {
+            1 => Body::Whole(piece(0)?),
+            pieces => Body::Stream(stream::iter(0..pieces).map(piece).boxed_local()),
+        };
+        let shelved = Some(Shelved { file_id: label.id, bytes });
+        Ok(File { name: label.name, content_type: label.content_type, body, shelved })
+    }
+
+    /// For a caller. The lease may have met more secrets since the file was named.
+    pub fn show_file(&self, file_id: &str) -> Result<File, Failure> {
+        let file = self.unshelve(file_id)?;
+        Ok(File { name: self.masks.mask().apply(&file.name).into(), ..file })
     }
 
     fn discard(&self, label: &Label) {
@@ -120,9 +134,16 @@ impl Runner {
         );
     }
 
-    /// After a restart, nothing more of these will come.
-    pub fn discard_unfinished_files(&self) {
-        self.labels().iter().filter(|label| label.bytes.is_none()).for_each(|label| self.discard(label));
+    /// After a restart, nothing more of an unfinished file will come.
+    pub fn take_stock(&self) {
+        for label in self.labels() {
+            let Some(length) = label.bytes else {
+                self.discard(&label);
+                continue;
+            };
+            self.shelf.files.update(|files| files + 1);
+            self.shelf.bytes.update(|bytes| bytes + length);
+        }
     }
 
     pub fn purge_shelf(&self) {

@@ -28,7 +28,7 @@ impl SaveFile for Computer {
 impl ReadFile for Computer {
     async fn read(&self, place: ComputerPath) -> Result<File, Failure> {
         self.0.borrow_mut().push(format!("read {}", place.path));
-        Ok(File { name: "tide.txt".into(), content_type: "text/plain".into(), body: Body::Whole(b"low".into()) })
+        Ok(File::new("tide.txt", "text/plain", Body::Whole(b"low".into())))
     }
 }
 

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::news::{self, Item};
 use super::pages::Pages;
 use super::roster::{Holder, TabId};
-use super::{Caller, Shelved, Tab, request_key};
+use super::{Caller, Tab, request_key};
 use crate::operation::action::{DownloadState, DownloadSummary, DownloadsResult, PageEvent};
-use crate::operation::{Failure, File, Obstacle, Recovery};
+use crate::operation::{Failure, File, Obstacle, Recovery, Shelved};
 use crate::vault::Mask;
 
 /// What `hold.js` calls.

@@ -184,7 +184,7 @@ fn take_expected_name(tab: &Tab) -> String {
 
 async fn shelve(pages: &Pages, name: String, content_type: Option<String>, pieces: Pieces) -> super::Outcome {
     let content_type = content_type.unwrap_or_else(|| UNKNOWN_TYPE.into());
-    pages.keeper.shelve(File { name, content_type, body: Body::Stream(pieces) }).await
+    pages.keeper.shelve(File::new(name, content_type, Body::Stream(pieces))).await
 }
 
 /// Fails a stream that stalls, or that ends short of its declared length.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use futures::{FutureExt, TryStreamExt};
+use futures::TryStreamExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -31,21 +31,25 @@ pub async fn upload(cx: &Cx<'_>, target: Target<'_>, files: Vec<File>) -> Result
         attempt(cx, target, async |element, tries| receiver_for(cx, element, tries).await).await?;
     let names: Vec<_> = files.iter().map(|file| json!({ "name": file.name, "type": file.content_type })).collect();
     let about = |trouble: Trouble| trouble.about(target);
+    let _begun = document.ask_soon::<()>("stageFiles", json!([names]));
     // The page takes in one chunk while the next is read and sent.
-    let mut staging = document.ask_soon::<()>("stageFiles", json!([names])).boxed_local();
+    let (mut staging, mut sent_bytes) = (None, 0);
     for (index, file) in files.into_iter().enumerate() {
         let mut stream = file.body.into_stream();
         while let Some(bytes) = stream.try_next().await? {
+            sent_bytes += bytes.len();
             for chunk in bytes.chunks(CHUNK_BYTES) {
-                let sent = document.ask("stageBytes", vec![Value::from(index), STANDARD.encode(chunk).into()].into());
-                std::mem::replace(&mut staging, sent.boxed_local()).await.map_err(about)?;
+                let sent =
+                    document.ask::<()>("stageBytes", vec![Value::from(index), STANDARD.encode(chunk).into()].into());
+                if let Some(earlier) = staging.replace(sent) {
+                    earlier.await.map_err(about)?;
+                }
             }
         }
     }
-    staging.await.map_err(about)?;
     document.expect_input(cx).await?;
     cx.acted();
-    let delivery = document.ask_with("deliverFiles", vec![receiver]);
+    let delivery = document.ask_with("deliverFiles", vec![receiver, Arg::Value(sent_bytes.into())]);
     cx.pulse.ask_soon(cx);
     document.send_round();
     match delivery.await.map_err(about)? {

@@ -82,7 +82,7 @@ fn refusal(status: u16, failure: &Failure) -> Result<Response, JsValue> {
 }
 
 /// A page chose these bytes, their name and their type, so no browser may run them as ours.
-fn attachment(File { name, content_type, body }: File) -> Result<Response, JsValue> {
+fn attachment(File { name, content_type, body, .. }: File) -> Result<Response, JsValue> {
     let content_type = HeaderValue::try_from(content_type).ok().filter(|value| !value.is_empty());
     let disposition = format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(&name, FILE_NAME));
     let headers = body::headers([

@@ -68,7 +68,10 @@ impl FileLinks for Links<'_> {
     async fn link(&self, lease_id: &LeaseId, file: File) -> Result<FileLink, Failure> {
         let Self { exchange, owner } = self;
         let keys = exchange.keys()?;
-        let shelved = exchange.browser.shelve(owner, lease_id, file).await?;
+        let shelved = match file.shelved {
+            Some(shelved) => shelved,
+            None => exchange.browser.shelve(owner, lease_id, file).await?,
+        };
         let token =
             sign(&keys[0], FILE, (owner.team_id.clone(), lease_id.clone(), shelved.file_id), exchange.now() + LINK_MS);
         Ok(FileLink {

@@ -8,7 +8,9 @@ use web_sys::{Headers, Response, ResponseInit};
 
 use crate::operation::{Body, Failure, Recovery};
 
-const CHUNK_BYTES: usize = 64 << 10;
+/// The buffer grows with what the reads bring.
+const FIRST_CHUNK_BYTES: usize = 16 << 10;
+const MAX_CHUNK_BYTES: usize = 256 << 10;
 
 pub fn cut_off() -> Failure {
     Failure::upstream("body", None, Recovery::Retry, "The body was cut off on its way. Try again.")
@@ -18,11 +20,11 @@ pub fn from_stream(stream: Option<web_sys::ReadableStream>) -> Body {
     let Some(stream) = stream else { return Body::Whole(Vec::new()) };
     // A reader that brings no buffer of its own is given 4 KB at a time.
     let reader = ReadableStream::from_raw(stream.unchecked_into()).try_into_async_read().or(Err(cut_off()));
-    let chunks = stream::try_unfold(reader, async |reader| {
-        let (mut reader, mut chunk) = (reader?, vec![0; CHUNK_BYTES]);
+    let chunks = stream::try_unfold((reader, FIRST_CHUNK_BYTES), async |(reader, room)| {
+        let (mut reader, mut chunk) = (reader?, vec![0; room]);
         let length = reader.read(&mut chunk).await.or(Err(cut_off()))?;
         chunk.truncate(length);
-        Ok((length > 0).then_some((chunk, Ok(reader))))
+        Ok((length > 0).then_some((chunk, (Ok(reader), room.max(2 * length).min(MAX_CHUNK_BYTES)))))
     });
     Body::Stream(chunks.boxed_local())
 }

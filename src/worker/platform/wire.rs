@@ -9,7 +9,7 @@ use web_sys::Headers;
 use super::body;
 use super::js::settled;
 use crate::browser::Parcel;
-use crate::operation::{Body, File};
+use crate::operation::{Body, File, Shelved};
 
 const HEADER: &str = "oyster-file";
 
@@ -32,12 +32,15 @@ struct Label {
     name: String,
     content_type: String,
     whole: bool,
+    shelved: Option<Shelved>,
 }
 
 pub fn pack(Parcel { json, file, .. }: Parcel) -> Result<(Headers, JsValue), JsValue> {
-    let Some(File { name, content_type, body }) = file else { return Ok((Headers::new()?, body::of_text(json))) };
-    let label =
-        serde_json::json!(Label { json, name, content_type, whole: matches!(body, Body::Whole(_)) }).to_string();
+    let Some(File { name, content_type, body, shelved }) = file else {
+        return Ok((Headers::new()?, body::of_text(json)));
+    };
+    let label = serde_json::json!(Label { json, name, content_type, whole: matches!(body, Body::Whole(_)), shelved })
+        .to_string();
     Ok((body::headers([(HEADER, &*utf8_percent_encode(&label, NON_ALPHANUMERIC).to_string())])?, body::to_js(body)))
 }
 
@@ -47,7 +50,7 @@ pub async fn unpack(message: &Message) -> Result<Parcel, JsValue> {
         return Ok(Parcel::new(String::from_utf8(bytes().await?).map_err(JsError::from)?));
     };
     let label: Vec<u8> = percent_decode_str(&label).collect();
-    let Label { json, name, content_type, whole } = serde_json::from_slice(&label).map_err(JsError::from)?;
+    let Label { json, name, content_type, whole, shelved } = serde_json::from_slice(&label).map_err(JsError::from)?;
     let body = if whole { Body::Whole(bytes().await?) } else { body::from_stream(message.body()) };
-    Ok(Parcel { file: Some(File { name, content_type, body }), ..Parcel::new(json) })
+    Ok(Parcel { file: Some(File { name, content_type, body, shelved }), ..Parcel::new(json) })
 }

@@ -117,11 +117,7 @@ impl Pages {
 
         let told = format!("secret deed {deed}");
         Ok(match step.action {
-            Action::Screenshot(_) => Yield::File(File {
-                name: "page.png".into(),
-                content_type: "image/png".into(),
-                body: Body::Whole(told.into()),
-            }),
+            Action::Screenshot(_) => Yield::File(File::new("page.png", "image/png", Body::Whole(told.into()))),
             _ => Yield::Report(Report { outcome, events: Vec::new(), changes: Some(told) }),
         })
     }

@@ -33,11 +33,14 @@ export function receiverFor(element) {
 
 /**
  * @param {Element} receiver
+ * @param {number} sentBytes The driver does not wait to hear that the last of them were staged.
  * @returns {'taken' | 'onlyOne'}
  */
-export function deliverFiles(receiver) {
+export function deliverFiles(receiver, sentBytes) {
   const dataTransfer = new DataTransfer();
   for (const { name, type, parts } of staged.splice(0)) dataTransfer.items.add(new File(parts, name, { type }));
+  const stagedBytes = [...dataTransfer.files].reduce((sum, file) => sum + file.size, 0);
+  if (stagedBytes !== sentBytes) throw new Error('The files did not arrive whole.');
   if (isDisabled(receiver)) throw new Hindrance('disabled');
   if (isFileInput(receiver)) {
     if (dataTransfer.files.length > 1 && !receiver.multiple) return 'onlyOne';

@@ -109,9 +109,9 @@ const QUESTIONS = {
   stageFiles,
   stageBytes,
   takesFiles: byNumber((element) => receiverFor(element) !== null),
-  deliverFiles(to) {
+  deliverFiles(to, sentBytes) {
     watch();
-    return deliverFiles(to instanceof Element ? to : (receiverFor(elementOf(to)) ?? elementOf(to)));
+    return deliverFiles(to instanceof Element ? to : (receiverFor(elementOf(to)) ?? elementOf(to)), sentBytes);
   },
   learn,
 

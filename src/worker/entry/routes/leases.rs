@@ -7,9 +7,9 @@ use crate::browser::{Features, LeaseDetail};
 use crate::capability::{Mcp, Offer, operation_schema, result_schema};
 use crate::operation::bounds::{MAX_BODY_BYTES, MAX_FILE_BYTES, MAX_REASON_CHARS};
 use crate::operation::{
-    Failure, File, HandedOff, Handoff, MemberAction, MemberCall, Name, Operation, Output, Takeover, Text, Whole,
+    Body, Failure, File, HandedOff, Handoff, MemberAction, MemberCall, Name, Operation, Output, Shelved, Takeover,
+    Text, Whole,
 };
-use crate::page::Shelved;
 use crate::worker::entry::answer::Answer;
 use crate::worker::entry::caller::{Agent, Member};
 use crate::worker::entry::links::Links;
@@ -32,6 +32,9 @@ pub const ROUTES: &[Route] = &[
     Route::new("POST", "/v1/leases/{leaseId}/reopen", Who::Member, "Swap in a clean browser", handler!(asked => reopen(asked).await))
         .gives(&[json::<LeaseDetail>()]),
 ];
+
+/// Up to this size, a stream would cost more than the file does.
+const SMALL_FILE_BYTES: usize = 256 << 10;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -88,8 +91,14 @@ async fn upload(asked @ Asked { exchange, browser, .. }: &Asked<'_>) -> Routed {
     }
     let content_type = exchange.header("content-type").unwrap_or_else(|| "application/octet-stream".into());
     content_type.parse::<Name>().map_err(|problem| Failure::invalid(format!("Invalid content-type: {problem}")))?;
-    let file = File { name: name.to_string(), content_type, body: exchange.stream() };
-    browser.upload(asked.owner()?, &asked.lease()?, file).await.map(Answer::json)
+    let (owner, lease_id) = (asked.owner()?, asked.lease()?);
+    let body = match exchange.declared_length() {
+        Some(length) if length <= SMALL_FILE_BYTES as u64 => {
+            Body::Whole(exchange.bytes(asked.caller(), SMALL_FILE_BYTES).await?)
+        }
+        _ => exchange.stream(),
+    };
+    browser.upload(owner, &lease_id, File::new(name.to_string(), content_type, body)).await.map(Answer::json)
 }
 
 async fn act(asked: &Asked<'_>) -> Routed {
