@@ -28,6 +28,7 @@ mod logs;
 mod markdown;
 mod navigate;
 mod news;
+mod pace;
 mod pages;
 mod perform;
 mod person;

@@ -1,5 +1,7 @@
 //! Which code does each kind of step, and what is awaited before and after it.
 
+use futures::FutureExt;
+
 use super::inside::Medium;
 use super::run::{self, Call, Done, Part};
 use super::tab::Life;
@@ -80,7 +82,8 @@ async fn on_page(call: &Call<'_>, cx: &Cx<'_>, part: Part<'_>) -> Result<Done, F
             return steadily(cx, part.timeout_ms, async || read(call, cx, action).await).await;
         }
         action => {
-            run::watched(cx, ready(cx, part.timeout_ms)).await?;
+            let waiting = cx.tab.pace.wait_for_room(cx.runtime).then(|()| ready(cx, part.timeout_ms));
+            run::watched(cx, waiting).await?;
             // What the page did before this instant is not the step's doing.
             call.with(cx.tab, part, async |cx| act(call, cx, action).await).await?;
             return Ok(Done::Outcome(Outcome::Done));
@@ -151,6 +154,7 @@ async fn read(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<Done, Fai
 
 async fn act(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<(), Failure> {
     cx.tab.start_afresh();
+    let _action = cx.tab.pace.begin_action();
     let document = cx.tab.document();
     let acting = async {
         match action {

@@ -12,6 +12,7 @@ use super::forms::Forms;
 use super::frames::Frames;
 use super::guest::visit::Visit;
 use super::loading::Loading;
+use super::pace::Pace;
 use super::pages::Pages;
 use super::queue::Queue;
 use super::roster::{Holder, Seat, TabId};
@@ -52,6 +53,7 @@ pub struct Tab {
     pub(super) expecting: RefCell<Option<Expected>>,
     /// When a link in it last asked for a tab that has yet to appear.
     pub(super) followed_link_at: Cell<Option<Millis>>,
+    pub(super) pace: Pace,
     pub(super) forms: Forms,
     pub(super) visit: Visit,
     pub(super) chooser: Cell<Option<(String, i64)>>,
@@ -127,6 +129,7 @@ impl Tab {
             is_blank_popup: Cell::default(),
             expecting: RefCell::default(),
             followed_link_at: Cell::default(),
+            pace: Pace::default(),
             forms: Forms::default(),
             visit: Visit::default(),
             chooser: Cell::default(),

@@ -63,6 +63,19 @@ for (const provider of PROVIDERS) {
       assert.equal((await lease.call({ kind: 'download' })).downloads.length, 5);
     });
 
+    test('a batch of clicks gets every download, though Chromium allows a page only ten a second', async () => {
+      const names = Array.from({ length: 23 }, (_, index) => `bill-${index}`);
+      await using lease = await open(
+        names.map((name) => `<a id="${name}" download="${name}.txt" href="data:text/plain,${name}">Get</a>`).join(' '),
+      );
+      await lease.call({ kind: 'batch', steps: names.map((name) => ({ kind: 'click', selector: `#${name}` })) });
+      const { downloads } = await lease.call({ kind: 'download' });
+      assert.deepEqual(
+        downloads.map(({ name, state }) => [name, state]),
+        names.map((name) => [`${name}.txt`, 'completed']),
+      );
+    });
+
     test('a download that is cut short fails, and one that is slow is told of and then awaited', async () => {
       await using lease = await open('Start');
       const responses = [];

@@ -141,3 +141,16 @@ test('a short `markdown` is the start of a long one, whatever its characters', a
     assert.deepEqual([short.truncated, long.truncated], [true, false]);
   }
 });
+
+test('a form is sent though its page changed its address at every key, more often than Chromium allows', async () => {
+  const [results, text] = [site.page('Results'), 'tide '.repeat(90)];
+  const search = async (...steps) => {
+    await using lease = await open(`<form action="${results}"><button>Find</button>
+      <input name="q" oninput="history.replaceState(null, '', '?' + this.value.length)"></form>`);
+    assert.match((await lease.call({ kind: 'batch', steps, observe: true })).changes, /\nResults$/);
+  };
+  await Promise.all([
+    search({ kind: 'type', selector: 'input', text }, { kind: 'click', selector: 'button' }),
+    search({ kind: 'type', selector: 'input', text: `${text}\n` }),
+  ]);
+});

@@ -147,6 +147,7 @@ impl Downloads {
 
     /// Gives the new download's index, or `None` if it is past a bound.
     fn begin(&self, pages: &Pages, tab: &Tab, name: &str, holds_tab: bool) -> Option<usize> {
+        tab.pace.downloaded(pages.runtime.now());
         let index = self.count();
         if index >= MAX_DOWNLOADS {
             let message = format!("It was a download, and a lease may make only {MAX_DOWNLOADS}.");

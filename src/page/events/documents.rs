@@ -73,6 +73,7 @@ fn about_frame(pages: &Pages, tab: &Tab, from: &Attached, method: &str, about: A
         }
         "Page.navigatedWithinDocument" => {
             tree.set_url(about.frame_id, &about.url);
+            tab.pace.moved_within_document(pages.runtime.now());
             if is_main {
                 loading.moved_within_document();
             }

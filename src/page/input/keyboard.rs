@@ -61,10 +61,15 @@ pub async fn type_text(cx: &Cx<'_>, typed: &Type) -> Result<(), Failure> {
         }
         None => watch_if_needed(cx, None).await?,
     }
-    let (singly, bursts) = rest.split_at(rest.len().min(SINGLY));
-    let mut groups = singly.chunks(1).chain(bursts.chunks(BURST)).peekable();
+    let (text, enter) = rest.split_at(rest.len() - usize::from(rest.ends_with(&['\n'])));
+    let (singly, bursts) = text.split_at(text.len().min(SINGLY));
+    let mut groups = singly.chunks(1).chain(bursts.chunks(BURST)).chain(enter.chunks(1)).peekable();
     while let Some(characters) = groups.next() {
         if groups.peek().is_none() {
+            if !enter.is_empty() {
+                // It may send a form, on a page that has changed its address at every key.
+                cx.tab.pace.wait_for_room(cx.runtime).await;
+            }
             cx.acted();
         }
         send(cx, characters.iter().flat_map(keys_for)).await?;
