@@ -30,6 +30,15 @@ pub struct World {
     pub serial: u32,
 }
 
+/// How a world's script speaks unasked.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BindingCalled {
+    pub name: String,
+    pub payload: String,
+    pub execution_context_id: i64,
+}
+
 pub enum Arg {
     Value(Value),
     /// A handle from the same world.

@@ -276,3 +276,25 @@ test('what a member types into a password field is masked, even if the page clea
   assert.match(await page.look(), /Hello •••$/);
   assert.doesNotMatch(stack.logs.join('\n'), /kelp/i);
 });
+
+for (const [place, wrap] of Object.entries({
+  page: (html) => html,
+  frame: (html) => `<iframe src="${serve(html)}" style="position: fixed; inset: 0"></iframe>`,
+})) {
+  test(`a password that is typed in a ${place} after a restart is masked, and no start of it is`, async () => {
+    await using lease = await withSecrets({});
+    await visit(
+      wrap(`<input type="password" style="position: fixed; inset: 0; height: 60px"
+        oninput="if (this.value.length > 11) { out.textContent = 'Hello ' + this.value; this.value = '' }">
+        <p id="out" style="margin-top: 70px"></p><p>Guess kelp-7719</p>`),
+      lease,
+    );
+    await stack.restartWorker();
+    const member = stack.member(lease.agent.teamId);
+    const path = `/v1/leases/${lease.leaseId}`;
+    resultOf(await member.request('POST', `${path}/takeover`, {}));
+    for (const action of [{ kind: 'click', x: 30, y: 30 }, { kind: 'type', text: 'kelp-7719-ab' }, { kind: 'resume' }])
+      resultOf(await member.request('POST', `${path}/member`, action));
+    assert.match((await lease.call({ kind: 'snapshot' })).tree, /Hello •••\n\s*Guess kelp-7719/);
+  });
+}

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::cdp::Event;
 use crate::page::Keeper;
+use crate::page::world::BindingCalled;
 
 /// The latest state of the entry under way. Only its last is masked, or the masks would spell it out a letter at a time.
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub struct Passwords(RefCell<Option<Entry>>);
 struct Entry {
     id: f64,
     value: String,
+    #[serde(skip)]
+    context_id: i64,
 }
 
 impl Passwords {
@@ -22,13 +25,13 @@ impl Passwords {
 
     /// For `Runtime.bindingCalled`, while a person has the pages.
     pub fn note(&self, keeper: &dyn Keeper, event: &Event<'_>) -> Option<()> {
-        #[derive(Deserialize)]
-        struct Called {
-            name: String,
-            payload: String,
+        let called = event.params().filter(|called: &BindingCalled| called.name == Self::BINDING)?;
+        let entry = Entry { context_id: called.execution_context_id, ..serde_json::from_str(&called.payload).ok()? };
+        // The scripts of earlier connections live on in a page, and each tells of every key under an id of its own.
+        if self.0.borrow().as_ref().is_some_and(|last| last.value == entry.value && last.context_id != entry.context_id)
+        {
+            return Some(());
         }
-        let Called { payload, .. } = event.params().filter(|called: &Called| called.name == Self::BINDING)?;
-        let entry: Entry = serde_json::from_str(&payload).ok()?;
         if self.0.borrow().as_ref().is_some_and(|last| last.id != entry.id) {
             self.finish(keeper);
         }
