@@ -8,7 +8,8 @@ use crate::port::{Millis, Runtime};
 
 #[derive(Default)]
 pub struct Pace {
-    downloads: Window<10, 1_000>,
+    /// Chromium allows 10, and one click may begin several.
+    downloads: Window<5, 1_000>,
     /// Chromium allows 200, and also counts those that are not an action's doing.
     moves: Window<150, 10_000>,
     is_acting: Cell<bool>,
@@ -42,14 +43,22 @@ impl Pace {
         }
     }
 
-    /// Lasts as long as the action does.
+    pub fn has_moved_since(&self, then: Millis) -> bool {
+        self.moves.0.borrow().front().is_some_and(|latest| *latest >= then)
+    }
+
+    /// Lasts while its input is being sent.
     pub fn begin_action(&self) -> impl Drop {
         self.is_acting.set(true);
         scopeguard::guard((), |()| self.is_acting.set(false))
     }
 
+    pub fn has_room_at(&self) -> Millis {
+        self.downloads.has_room_at().max(self.moves.has_room_at())
+    }
+
     pub async fn wait_for_room(&self, runtime: &dyn Runtime) {
-        let rest = self.downloads.has_room_at().max(self.moves.has_room_at()).saturating_sub(runtime.now());
+        let rest = self.has_room_at().saturating_sub(runtime.now());
         if rest > 0 {
             runtime.sleep(rest).await;
         }

@@ -1,7 +1,5 @@
 //! Which code does each kind of step, and what is awaited before and after it.
 
-use futures::FutureExt;
-
 use super::inside::Medium;
 use super::run::{self, Call, Done, Part};
 use super::tab::Life;
@@ -82,8 +80,7 @@ async fn on_page(call: &Call<'_>, cx: &Cx<'_>, part: Part<'_>) -> Result<Done, F
             return steadily(cx, part.timeout_ms, async || read(call, cx, action).await).await;
         }
         action => {
-            let waiting = cx.tab.pace.wait_for_room(cx.runtime).then(|()| ready(cx, part.timeout_ms));
-            run::watched(cx, waiting).await?;
+            run::watched(cx, ready_to_act(cx, part.timeout_ms)).await?;
             // What the page did before this instant is not the step's doing.
             call.with(cx.tab, part, async |cx| act(call, cx, action).await).await?;
             return Ok(Done::Outcome(Outcome::Done));
@@ -106,6 +103,16 @@ async fn ready(cx: &Cx<'_>, timeout_ms: Millis) -> Result<(), Failure> {
         None => return Ok(()),
     };
     Err(Failure::new(Cause::Timeout { op: cx.kind.into(), timeout_ms }, Recovery::Retry, message))
+}
+
+async fn ready_to_act(cx: &Cx<'_>, timeout_ms: Millis) -> Result<(), Failure> {
+    if cx.tab.pace.has_room_at() >= cx.deadline {
+        let message = "Nothing was done: the page has been downloading or changing its address so fast that Chromium \
+            might drop the next. Try again, with a `timeoutMs` of over 10 s.";
+        return Err(Failure::timeout(cx.kind, timeout_ms, Recovery::Retry).with_message(message));
+    }
+    cx.tab.pace.wait_for_room(cx.runtime).await;
+    ready(cx, timeout_ms).await
 }
 
 /// Reads a page that has arrived.
@@ -154,9 +161,9 @@ async fn read(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<Done, Fai
 
 async fn act(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<(), Failure> {
     cx.tab.start_afresh();
-    let _action = cx.tab.pace.begin_action();
     let document = cx.tab.document();
     let acting = async {
+        let _action = cx.tab.pace.begin_action();
         match action {
             Action::Click(click) => Box::pin(input::click(cx, click)).await,
             Action::Fill(fill) => Box::pin(input::fill(cx, fill)).await,

@@ -233,10 +233,6 @@ fn prepare_frames(pages: &Pages, tab: &Tab, session: &Session, target: &TargetIn
     }
     session.tell("Page.enable", json!({}));
     session.tell("Page.setInterceptFileChooserDialog", json!({"enabled": !guest::visit::is_unattended(pages, tab)}));
-    let keeps = (pages.guest.is_some() && tab.holder != Holder::Host).then_some(downloads::KEEP_BINDING);
-    for name in [downloads::BINDING, inside::Passwords::BINDING].into_iter().chain(keeps) {
-        session.tell("Runtime.addBinding", json!({"name": name, "executionContextName": pages.world_name}));
-    }
     // A tab that we opened is blank until it navigates, and a look at it installs the script on demand.
     let at_once = tab.is_inherited || tab.is_blank_popup.get() || target.opener_id.is_some() || *session != tab.session;
     let add_script = |params| session.tell("Page.addScriptToEvaluateOnNewDocument", params);
@@ -245,6 +241,11 @@ fn prepare_frames(pages: &Pages, tab: &Tab, session: &Session, target: &TargetIn
         add_script(json!({"source": source, "worldName": pages.world_name, "runImmediately": at_once}));
     }
     add_script(json!({"source": inside::probe(), "runImmediately": at_once}));
+    // After the scripts, or the worlds that they make at once would go without.
+    let keeps = (tab.holder != Holder::Host).then_some(downloads::KEEP_BINDING);
+    for name in [downloads::BINDING, inside::Passwords::BINDING].into_iter().chain(keeps) {
+        session.tell("Runtime.addBinding", json!({"name": name, "executionContextName": pages.world_name}));
+    }
 }
 
 /// Learns of the frames that no event will announce, because they were there before us.

@@ -64,16 +64,42 @@ for (const provider of PROVIDERS) {
     });
 
     test('a batch of clicks gets every download, though Chromium allows a page only ten a second', async () => {
-      const names = Array.from({ length: 23 }, (_, index) => `bill-${index}`);
-      await using lease = await open(
-        names.map((name) => `<a id="${name}" download="${name}.txt" href="data:text/plain,${name}">Get</a>`).join(' '),
-      );
-      await lease.call({ kind: 'batch', steps: names.map((name) => ({ kind: 'click', selector: `#${name}` })) });
-      const { downloads } = await lease.call({ kind: 'download' });
-      assert.deepEqual(
-        downloads.map(({ name, state }) => [name, state]),
-        names.map((name) => [`${name}.txt`, 'completed']),
-      );
+      for (const [href, clicks, atOnce] of [
+        [`'${site.page('Bill')}?' + count`, 7, 3],
+        [`URL.createObjectURL(new Blob(['Bill']))`, 15, 6],
+      ]) {
+        await using lease = await open(`<button>Get</button><script>let count = 0; onclick = () => {
+          for (let n = 0; n < ${atOnce}; n++) Object.assign(document.createElement('a'), { download: ++count + '.txt', href: ${href} }).click();
+        }</script>`);
+        await lease.call({ kind: 'batch', steps: Array(clicks).fill({ kind: 'click', selector: 'button' }) });
+        const states = async () => (await lease.call({ kind: 'download' })).downloads.map(({ state }) => state);
+        await until(async () => !(await states()).includes('in_progress'));
+        assert.deepEqual(await states(), Array(clicks * atOnce).fill('completed'));
+      }
+    });
+
+    test("a page's own file comes once, from a frame, from a popup and after a restart", async () => {
+      const inner = site.page(`<button>Save</button><script>document.querySelector('button').onclick = () => {
+        const href = URL.createObjectURL(new Blob(['Tide']));
+        Object.assign(document.createElement('a'), { download: 'a.txt', href }).click();
+        URL.revokeObjectURL(href);
+      }</script>`);
+      await using lease = await open(`<iframe src="${inner}"></iframe><a onclick="window.open('${inner}')">More</a>`);
+      const saves = async (downloadId) => {
+        await click(lease, 'button');
+        assert.equal(String(await lease.call({ kind: 'download', downloadId })), 'Tide');
+        assert.equal((await lease.call({ kind: 'download' })).downloads.at(-1).downloadId, downloadId);
+      };
+      await saves('d1');
+      await click(lease, 'a');
+      await lease.call({ kind: 'tabs', action: 'select', tabId: 't2' });
+      await saves('d2');
+      // The local binding's browsers end with workerd.
+      if (provider === 'binding') return;
+      await stack.restartWorker();
+      await saves('d3');
+      await lease.call({ kind: 'tabs', action: 'select', tabId: 't1' });
+      await saves('d4');
     });
 
     test('a download that is cut short fails, and one that is slow is told of and then awaited', async () => {

@@ -143,14 +143,17 @@ test('a short `markdown` is the start of a long one, whatever its characters', a
 });
 
 test('a form is sent though its page changed its address at every key, more often than Chromium allows', async () => {
-  const [results, text] = [site.page('Results'), 'tide '.repeat(90)];
-  const search = async (...steps) => {
-    await using lease = await open(`<form action="${results}"><button>Find</button>
-      <input name="q" oninput="history.replaceState(null, '', '?' + this.value.length)"></form>`);
-    assert.match((await lease.call({ kind: 'batch', steps, observe: true })).changes, /\nResults$/);
-  };
-  await Promise.all([
-    search({ kind: 'type', selector: 'input', text }, { kind: 'click', selector: 'button' }),
-    search({ kind: 'type', selector: 'input', text: `${text}\n` }),
+  const [results, text] = [site.page('Results'), 'tide '.repeat(50)];
+  const form = `<form action="${results}"><button>Find</button>
+    <input name="q" oninput="history.replaceState(null, '', '?' + this.value.length)"></form>`;
+  await using clicking = await open(form);
+  await using entering = await open(form);
+  await clicking.call({ kind: 'type', selector: 'input', text });
+  const { recovery, message } = await clicking.fails({ kind: 'click', selector: 'button', timeoutMs: 1000 });
+  assert.deepEqual([recovery, message.split(':')[0]], ['retry', 'Nothing was done']);
+  const answers = await Promise.all([
+    click(clicking, 'button'),
+    entering.call({ kind: 'type', selector: 'input', text: `${text}\n`, observe: true }),
   ]);
+  for (const { changes } of answers) assert.match(changes, /\nResults$/);
 });

@@ -1,5 +1,6 @@
 // Holds on to what a page downloads from its own memory. Pages revoke a blob: URL as soon as they have clicked it.
 (() => {
+  if (Object.hasOwn(globalThis, 'oysterTakeDownload')) return;
   const MAX_HELD = 8;
   const MAX_TOLD_CHARS = 100_000;
   /** @type {{ url: string, blob: Promise<Blob | null> }[]} */

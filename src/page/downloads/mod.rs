@@ -19,7 +19,8 @@ use crate::vault::Mask;
 
 /// What `hold.js` calls.
 pub const BINDING: &str = "oysterExpectDownload";
-/// What it calls instead of letting a guest's download reach the host's disk.
+/// What it calls for a download from the page's own memory. Chromium would lose some of several, and a host's would
+/// save them to its disk.
 pub const KEEP_BINDING: &str = "oysterKeepDownload";
 const MAX_DOWNLOADS: usize = 100;
 const MAX_AT_ONCE: usize = 8;
@@ -147,7 +148,6 @@ impl Downloads {
 
     /// Gives the new download's index, or `None` if it is past a bound.
     fn begin(&self, pages: &Pages, tab: &Tab, name: &str, holds_tab: bool) -> Option<usize> {
-        tab.pace.downloaded(pages.runtime.now());
         let index = self.count();
         if index >= MAX_DOWNLOADS {
             let message = format!("It was a download, and a lease may make only {MAX_DOWNLOADS}.");

@@ -19,6 +19,7 @@ use crate::page::guest::visit;
 use crate::page::pages::Pages;
 use crate::page::roster::Holder;
 use crate::page::tab::Expected;
+use crate::page::world::BindingCalled;
 use crate::page::{Arg, Tab, World, shown, tabs};
 use crate::port::{Millis, Runtime};
 
@@ -28,14 +29,7 @@ type Pieces = LocalBoxStream<'static, Result<Vec<u8>, Failure>>;
 
 /// A link with `download` was followed. Nothing else tells of that until its response comes.
 pub fn asked_for(pages: &Pages, tab: &Tab, session: &Session, event: &Event<'_>) -> Option<()> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Called {
-        name: String,
-        payload: String,
-        execution_context_id: i64,
-    }
-    let Called { name, payload, execution_context_id } = event.params()?;
+    let BindingCalled { name, payload, execution_context_id } = event.params()?;
     match name.as_str() {
         BINDING => drop(tab.expecting.replace(Some(Expected::Download { name: shown(&*tab.keeper, &payload, 200) }))),
         KEEP_BINDING => {
@@ -64,6 +58,7 @@ pub fn take_response(pages: &Pages, tab: Rc<Tab>, session: &Session, paused: &Pa
     }
     if is_link {
         pages.downloads.claim(&paused.request.url);
+        tab.pace.downloaded(pages.runtime.now());
     }
     let name = kind::name(&pages.keeper.mask(), disposition, &take_expected_name(&tab), &paused.request.url);
     let Some(index) = pages.downloads.begin(pages, &tab, &name, holds_tab) else {
@@ -126,6 +121,7 @@ pub fn began_in_browser(pages: &Pages, event: &Event<'_>) -> Option<()> {
     if pages.downloads.was_claimed(&url) {
         return None;
     }
+    tab.pace.downloaded(pages.runtime.now());
     if pages.guest.is_some() && tab.holder != Holder::Host {
         // A guest cannot forbid downloads, since that would stop the host's too.
         pages.browser.tell("Browser.cancelDownload", json!({"guid": guid}));

@@ -13,10 +13,12 @@ use crate::operation::Failure;
 use crate::operation::action::{Press, Type};
 use crate::page::Cx;
 use crate::page::inside::{Document, Element, Trouble, attempt};
+use crate::port::Millis;
 
 /// So many characters go one at a time, which lets a page move the focus between them. The rest go in bursts.
 const SINGLY: usize = 100;
 const BURST: usize = 200;
+const CATCH_UP_MS: Millis = 5_000;
 
 /// What the keys will replace.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -63,16 +65,22 @@ pub async fn type_text(cx: &Cx<'_>, typed: &Type) -> Result<(), Failure> {
     }
     let (text, enter) = rest.split_at(rest.len() - usize::from(rest.ends_with(&['\n'])));
     let (singly, bursts) = text.split_at(text.len().min(SINGLY));
-    let mut groups = singly.chunks(1).chain(bursts.chunks(BURST)).chain(enter.chunks(1)).peekable();
+    let mut groups = singly.chunks(1).chain(bursts.chunks(BURST)).peekable();
     while let Some(characters) = groups.next() {
-        if groups.peek().is_none() {
-            if !enter.is_empty() {
-                // It may send a form, on a page that has changed its address at every key.
-                cx.tab.pace.wait_for_room(cx.runtime).await;
-            }
+        if groups.peek().is_none() && enter.is_empty() {
             cx.acted();
         }
         send(cx, characters.iter().flat_map(keys_for)).await?;
+    }
+    if cx.tab.pace.has_moved_since(cx.started) {
+        // The browser takes keys sooner than it tells of the changes of address that they made.
+        cx.tab.responds_within(CATCH_UP_MS).await;
+    }
+    if !enter.is_empty() {
+        // It may send a form.
+        cx.tab.pace.wait_for_room(cx.runtime).await;
+        cx.acted();
+        send(cx, enter.iter().flat_map(keys_for)).await?;
     }
     cx.tab.sight.watched_at.set(cx.runtime.now());
     Ok(())
