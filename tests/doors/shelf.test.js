@@ -25,7 +25,11 @@ test('a file goes to a page and back whole, wherever its size falls among the pi
     stack.site.page(`<input type="file" onchange="back.href = window.URL.createObjectURL(this.files[0])">
       <a id="back" download href="#">Back</a>`),
   );
-  const sizes = [1, PIECE_BYTES / 2, PIECE_BYTES, 2 * PIECE_BYTES].flatMap((size) => [size - 1, size, size + 1]);
+  const sizes = [1, 24 << 10, PIECE_BYTES / 2, PIECE_BYTES, 2 * PIECE_BYTES].flatMap((size) => [
+    size - 1,
+    size,
+    size + 1,
+  ]);
   for (const [index, size] of sizes.entries()) {
     const sent = randomBytes(size);
     const { fileId, bytes } = resultOf(await agent.request('POST', filesOf(lease), sent));

@@ -14,6 +14,8 @@ use crate::operation::{Body, Failure, File, Recovery, Shelved};
 use crate::port::{Millis, Write};
 
 const PREFIX: &str = "file/";
+/// A file this small is read at once, outside the budget. All the files of one `upload` then take about one piece.
+const WHOLE_BYTES: u64 = 24 << 10;
 const UPLOAD_MS: Millis = 10 * 60_000;
 
 /// What the shelf holds, with the files that are still arriving.
@@ -115,7 +117,7 @@ impl Runner {
         let (records, key, bytes) = (self.records.clone(), label.blob_key(), label.bytes.ok_or_else(missing)?);
         let piece = move |number| records.bytes(&piece_key(&key, number)).ok_or_else(missing);
         let body = match bytes.div_ceil(PIECE_BYTES as u64) {
-            1 => Body::Whole(piece(0)?),
+            1 if bytes <= WHOLE_BYTES => Body::Whole(piece(0)?),
             pieces => Body::Stream(stream::iter(0..pieces).map(piece).boxed_local()),
         };
         let shelved = Some(Shelved { file_id: label.id, bytes });
