@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { build } from 'esbuild';
-import { refOf, startPages } from './pages.js';
+import { until } from '../support/index.js';
+import { BRIEFLY, refOf, startPages } from './pages.js';
 
 const { site, visit, slowly } = await startPages();
 
@@ -46,4 +47,42 @@ test('Shoelace: fields in shadow roots, a select of its own, and a dialog', asyn
   assert.equal((await page.fails('click', 'checkbox "Bicycle"')).reason, 'covered');
   await page.act('click', { ref: book });
   assert.deepEqual(await page.logged(), [{ town: 'Oban', deck: 'u', bicycle: 'on', meal: 'on', trip: 'r' }]);
+});
+
+for (const options of ['{}', '{ forceFallback: true }', '{ delay: 200 }']) {
+  test(`Sortable with ${options}: an item is dragged to another list, and within one`, async () => {
+    const page = await visitApp('sortable', `<script>options = ${options}</script>`);
+    const drag = (item, to) => page.act('drag', `"${item}"`, { to: { ref: refOf(page.tree, `"${to}"`) } });
+    await drag('Bean', 'Leek');
+    await drag('Apple', 'Corn');
+    const lists = (await page.logged()).map((both) => both.join(' and '));
+    assert.deepEqual(lists, ['Apple,Corn and Yam,Bean,Leek', 'Corn,Apple and Yam,Bean,Leek']);
+  });
+}
+
+test('CodeMirror: a text of which only a part is drawn is added to and replaced as a whole', async () => {
+  const lines = (name) => Array.from({ length: 400 }, (_, index) => `${name}${index} = 0`).join('\n');
+  const held = [];
+  const reportUrl = site.page((_, response, body) => response.end(void held.push(String(body))));
+  const settings = `source = ${JSON.stringify(lines('a'))}; reportUrl = '${reportUrl}'`;
+  const page = await visitApp('codemirror', `<script>${settings}</script>`);
+  assert.match(page.body, /" partial$/);
+  await page.act('type', 'textbox', { text: ';' });
+  await until(() => held.at(-1) === `${lines('a')};`);
+  for (const value of [lines('b'), 'if a:\n    b()\n\n\tc()']) {
+    await page.act('fill', 'textbox', { value });
+    await until(() => held.at(-1) === value);
+  }
+  assert.ok((await page.look()).includes('textbox = "if a:\\n    b()\\n\\n\\tc()" ['), await page.look());
+});
+
+test('Inputmask and Choices: masks over old values, and a select that only carries its widget’s value', async () => {
+  const page = await visitApp('fields');
+  assert.doesNotMatch(page.body, /options:/);
+  assert.match((await page.fails('fill', { selector: 'select' }, { value: 'Mull', ...BRIEFLY })).message, /the widget/);
+  await page.act('fill', 'textbox "Day"', { value: '16/07/2029' });
+  await page.act('fill', 'textbox "Fare"', { value: '1234.5' });
+  for (const value of ['Mull', 'Tiree']) await page.act('fill', 'combobox', { value });
+  await page.act('click', 'button "Send"');
+  assert.deepEqual(await page.logged(), [['16/07/2029', '1,234.50', 'Mull', 'Tiree']]);
 });

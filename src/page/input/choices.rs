@@ -4,7 +4,7 @@ use futures::future::ok;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::fill::{Field, invalid, read_back};
+use super::fill::{Field, invalid, read, read_back};
 use super::landing::{Purpose, aim};
 use super::pointer::{click_and_check, click_to_open};
 use crate::operation::Obstacle;
@@ -101,15 +101,17 @@ pub(super) async fn pick(
             let mut options = shown_options(cx, is_list.then_some(element)).await?;
             options.retain(|option| others.iter().all(|other| other.value != option.value));
             let option = options.swap_remove(index_of(cx, &options, label)?);
-            if !(is_list && option.selected) {
-                let shown = find_ref(cx, &option.value)?;
-                let point = aim(cx, &shown, Purpose::Press, 0).await?;
-                click_and_check(cx, &shown, point, &Click::default(), || ok(())).await?;
+            let shown = find_ref(cx, &option.value)?;
+            if option.selected && (is_list || shown.ask("isAmongChosen", json!([])).await?) {
+                return Ok(None);
             }
-            Ok(option)
+            let point = aim(cx, &shown, Purpose::Press, 0).await?;
+            click_and_check(cx, &shown, point, &Click::default(), || ok(())).await?;
+            Ok(Some(option))
         };
         match clicked.await {
-            Ok(option) => break option,
+            Ok(Some(option)) => break option,
+            Ok(None) => return Ok(()),
             Err(Trouble::NotYet(_) | Trouble::Hindered(_)) if patience.pause(cx).await => {}
             Err(trouble) => return Err(Trouble::Final(trouble.tell(&format!("The option {}", quote(label))))),
         }
@@ -129,9 +131,16 @@ pub(super) async fn pick(
                 || texts(now).into_iter().zip(&before).any(is_news))
     };
     let is_selected = async { find_ref(cx, &option.value)?.ask("isSelected", json!([])).await };
+    let has_left_the_list = async {
+        let is_open = read(element).await?.thing.is("expanded");
+        let offered = shown_options(cx, None).await?;
+        Ok::<_, Trouble>(is_open && !offered.is_empty() && offered.iter().all(|other| other.label != option.label))
+    };
     match read_back(cx, element, shows_it).await {
         // A list, and some pickers, show the choice only on the option.
         Err(_) if is_selected.await.unwrap_or(false) => Ok(()),
+        // One that takes several may stay open, and offer only the rest.
+        Err(_) if has_left_the_list.await.unwrap_or(false) => Ok(()),
         outcome => outcome,
     }
 }

@@ -7,11 +7,18 @@ use super::pointer::{at_point, in_viewport, mouse, point_for};
 use crate::operation::action::{Aim, Drag};
 use crate::operation::{Failure, Obstacle, Recovery};
 use crate::page::Cx;
-use crate::page::inside::{self, Point, Trouble, attempt};
+use crate::page::inside::{self, Point, Trouble, attempt, wait_for_work};
+use crate::port::Millis;
 
 /// Pages start a drag only once the pointer has gone a few pixels.
 const NUDGE_PX: f64 = 12.0;
 const STEPS: u8 = 5;
+/// Enough for a page that starts a drag only after a hold, and too little for one that waits for a long press.
+const HOLD_MS: Millis = 350;
+/// Enough for a page that looks where the pointer is on a timer.
+const DWELL_MS: Millis = 120;
+/// A list puts an item before or after the one under it, and neither in its very middle.
+const SHORT_OF_MIDDLE_PX: f64 = 3.0;
 
 pub async fn drag(cx: &Cx<'_>, drag: &Drag) -> Result<(), Failure> {
     let (from, to) = drag.aims().map_err(Failure::invalid)?;
@@ -29,15 +36,17 @@ pub async fn drag(cx: &Cx<'_>, drag: &Drag) -> Result<(), Failure> {
         session.tell("Input.cancelDragging", json!({}));
         session.tell(method, params);
     });
+    cx.runtime.within(HOLD_MS, wait_for_work(cx)).await;
     let toward_room = |at: f64| if at > 2.0 * NUDGE_PX { -NUDGE_PX } else { NUDGE_PX };
     glide(cx, start, Point { x: start.x + toward_room(start.x), ..start }, 2).await?;
-    let end = destination(cx, to).await?;
-    glide(cx, start, end, STEPS).await?;
+    let (near, end) = destination(cx, to).await?;
+    glide(cx, start, near, STEPS).await?;
+    cx.runtime.within(DWELL_MS, wait_for_work(cx)).await;
     // Some pages notice what is under the pointer only on a further move, or in their next frame.
-    glide(cx, end, end, 1).await?;
+    glide(cx, near, end, 1).await?;
     cx.acted();
     let dropped = match cx.tab.take_drag() {
-        Some(data) => drop_at(cx, end, &data).await,
+        Some(data) => drop_at(cx, near, end, &data).await,
         None => Ok(()),
     };
     scopeguard::ScopeGuard::into_inner(held);
@@ -64,16 +73,18 @@ async fn pick_up(cx: &Cx<'_>, from: Aim<'_>) -> Result<Point, Failure> {
     }
 }
 
-/// What is being dragged may well cover its destination, so that is not tested for.
-async fn destination(cx: &Cx<'_>, to: Aim<'_>) -> Result<Point, Failure> {
+/// The last point but one, and the last. What is being dragged may well cover them, so that is not tested for.
+async fn destination(cx: &Cx<'_>, to: Aim<'_>) -> Result<(Point, Point), Failure> {
     match to {
-        Aim::Point { x, y } => in_viewport(cx, x, y),
+        Aim::Point { x, y } => in_viewport(cx, x, y).map(|point| (point, point)),
         Aim::Element(target) => {
             let [x, y, width, height] = inside::bounds(cx, target).await?;
             let middle =
                 |start: f64, length: f64, limit: u32| start.max(0.0).midpoint((start + length).min(limit.into()));
             let viewport = cx.viewport();
-            Ok(Point { x: middle(x, width, viewport.0), y: middle(y, height, viewport.1) })
+            let end = Point { x: middle(x, width, viewport.0), y: middle(y, height, viewport.1) };
+            let short = |at: f64, length: f64| (at - SHORT_OF_MIDDLE_PX.min(length / 4.0)).max(0.0);
+            Ok((Point { x: short(end.x, width), y: short(end.y, height) }, end))
         }
     }
 }
@@ -88,12 +99,12 @@ async fn glide(cx: &Cx<'_>, from: Point, to: Point, steps: u8) -> Result<(), Tro
     Ok(())
 }
 
-async fn drop_at(cx: &Cx<'_>, point: Point, data: &Value) -> Result<(), Failure> {
-    let document = super::landing::watch(cx, Some(point)).await?;
+async fn drop_at(cx: &Cx<'_>, near: Point, end: Point, data: &Value) -> Result<(), Failure> {
+    let document = super::landing::watch(cx, Some(end)).await?;
     document.ask::<()>("guardDrop", json!([])).await?;
     // Never `files`, which are paths on the browser's host.
     let data = json!({ "items": data["items"], "dragOperationsMask": data["dragOperationsMask"] });
-    for kind in ["dragEnter", "dragOver", "drop"] {
+    for (kind, point) in [("dragEnter", near), ("dragOver", near), ("dragOver", end), ("drop", end)] {
         let params = json!({ "type": kind, "x": point.x, "y": point.y, "data": data });
         send(cx, [Event("Input.dispatchDragEvent", params)]).await?;
     }

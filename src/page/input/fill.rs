@@ -1,15 +1,16 @@
 //! Setting a field of any kind, and reading it back.
 
-use futures::{TryFutureExt, join};
+use futures::join;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::choices::{Choice, pick, select};
-use super::keyboard::{Selection, focus, insert};
-use super::keys::Chord;
-use super::landing::{Aimed, Purpose, aim, confirm, send, send_and_check, steady};
+use super::keyboard::Selection;
+use super::landing::{Aimed, Purpose, aim, steady};
 use super::pointer::click_and_check;
 use super::secret;
+use super::slider::slide;
+use super::text::{is_same_text, write};
 use crate::operation::action::{Click, Fill, FillValue};
 use crate::operation::{Cause, Failure, Obstacle, cut_to_chars};
 use crate::page::Cx;
@@ -18,7 +19,6 @@ use crate::port::Millis;
 
 /// How long a page may take to show a value, beyond the work that it is seen to do.
 const SHOW_MS: Millis = 300;
-const MAX_SLIDER_STEPS: usize = 1_000;
 const MAX_QUOTED_CHARS: usize = 200;
 
 #[derive(Deserialize)]
@@ -30,12 +30,14 @@ pub(super) struct Field {
     pub url: String,
     pub max_length: Option<usize>,
     pub thing: Thing,
-    r#type: String,
+    pub r#type: String,
     pub held: String,
     is_secret: bool,
-    /// It has been made ready for keys, as by [`focus`].
+    /// It is an editor that draws only a part of its text.
+    pub is_windowed: bool,
+    /// It has been made ready for keys, as by [`super::keyboard::focus`].
     #[serde(default)]
-    is_ready: bool,
+    pub is_ready: bool,
     /// It is a toggle that is about to be clicked.
     aimed: Option<Aimed>,
     pub options: Vec<Choice>,
@@ -95,7 +97,7 @@ pub async fn fill(cx: &Cx<'_>, fill: &Fill) -> Result<(), Failure> {
             (Kind::Formatted, [text]) => set_formatted(cx, &element, &field, text).await,
             (Kind::Picker, [label]) => pick(cx, &element, &field, label, tries).await,
             (Kind::Slider, [text]) => slide(cx, &element, &field, text).await,
-            _ => Err(invalid(format!("This {role} takes one value, not a list."))),
+            _ => Err(invalid(format!("This {role} takes one value at a time."))),
         }
     })
     .await
@@ -168,45 +170,15 @@ fn rejected(cx: &Cx<'_>, field: Field) -> Trouble {
     let mut held = cx.pages.keeper.mask().apply(&held).into_owned();
     cut_to_chars(&mut held, MAX_QUOTED_CHARS);
     let held = if field.is_secret { "something else".into() } else { quote(&held) };
-    let advice =
-        if field.kind == Kind::Text { "If that will not do, try another value, or `type`" } else { "Take a snapshot" };
+    let advice = if field.kind == Kind::Text {
+        "If that will not do, try another value, or clear it and `type`"
+    } else {
+        "Take a snapshot"
+    };
     Trouble::refused(
         Obstacle::ValueRejected,
         format!("The page did not keep the value: the field now holds {held}. {advice}."),
     )
-}
-
-async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Result<(), Trouble> {
-    let text = text.replace("\r\n", "\n");
-    if field.r#type == "number" && !text.trim().is_empty() && !text.trim().parse::<f64>().is_ok_and(f64::is_finite) {
-        return Err(Trouble::refused(Obstacle::ValueRejected, "This field takes only a number, such as 12.5.".into()));
-    }
-    if field.is_ready {
-        element.document.expect_input(cx).await?;
-    } else {
-        focus(cx, element, Selection::All).await?;
-    }
-    cx.acted();
-    let events = match &*text {
-        "" => Chord::parse("Delete").iter().flat_map(Chord::stroke).collect(),
-        text => vec![insert(text)],
-    };
-    let check = || {
-        let landed = confirm(cx, &element.document);
-        let _committed = element.document.ask_soon::<()>("commit", json!([element.number]));
-        let kept = read_back(cx, element, |now| now.holds(&text));
-        landed.and_then(|()| kept)
-    };
-    send_and_check(cx, events, check).await
-}
-
-/// Pages lay out what they are given, as with a phone or card number. That is the same value; a lost digit is not.
-pub(super) fn is_same_text(wanted: &str, held: &str) -> bool {
-    let (wanted, held) = (fold(wanted), fold(held));
-    let mut wanted = wanted.chars().filter(|character| *character != ' ').peekable();
-    !(held.starts_with('-') && wanted.peek() != Some(&'-'))
-        && held.chars().all(|character| wanted.next_if_eq(&character).is_some() || " ()-/_".contains(character))
-        && wanted.next().is_none()
 }
 
 async fn set_formatted(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Result<(), Trouble> {
@@ -256,47 +228,5 @@ async fn toggle(cx: &Cx<'_>, element: &Element, field: &Field, text: &str, tries
             click(None).await
         }
         outcome => outcome,
-    }
-}
-
-/// A slider that the page draws itself moves only by its arrow keys.
-async fn slide(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Result<(), Trouble> {
-    let number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
-    let wanted = number(text).ok_or_else(|| invalid(format!("This {} takes a number.", field.thing.role)))?;
-    let mut at = number(&field.held).unwrap_or_default();
-    let rises = wanted > at;
-    let key = match (field.thing.role == "slider", rises) {
-        (true, true) => "ArrowRight",
-        (true, false) => "ArrowLeft",
-        (false, true) => "ArrowUp",
-        (false, false) => "ArrowDown",
-    };
-    for _ in 0..MAX_SLIDER_STEPS {
-        if at == wanted || (wanted > at) != rises {
-            break;
-        }
-        focus(cx, element, Selection::Keep).await?;
-        send(cx, Chord::parse(key).iter().flat_map(Chord::stroke)).await?;
-        confirm(cx, &element.document).await?;
-        read_back(cx, element, |now| number(&now.held) != Some(at)).await?;
-        at = number(&read(element).await?.held).unwrap_or(wanted);
-    }
-    read_back(cx, element, |now| number(&now.held) == Some(wanted)).await
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn layout_is_the_same_value_and_loss_is_not() {
-        for (wanted, held) in
-            [("5550142", "(555) 01-42"), ("ab1 2cd", "AB12CD"), ("one\ntwo", "one\n\ntwo\n"), ("", "\n")]
-        {
-            assert!(is_same_text(wanted, held), "{wanted}");
-        }
-        for (wanted, held) in [("1.5", "15"), ("150", "1.50"), ("5", "-5"), ("-5", "5"), ("abcd", "abc"), ("", "a")] {
-            assert!(!is_same_text(wanted, held), "{wanted}");
-        }
     }
 }

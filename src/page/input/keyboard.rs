@@ -33,12 +33,26 @@ pub(super) enum Selection {
 pub(super) async fn focus(cx: &Cx<'_>, element: &Element, selection: Selection) -> Result<(), Trouble> {
     let around: Vec<_> =
         element.document.owners().map(|owner| owner.document.ask::<()>("guardKeys", json!([]))).collect();
-    element.ask::<()>("focus", json!([selection])).await?;
+    let needs_key: bool = element.ask("focus", json!([selection])).await?;
     for guarded in around {
         guarded.await?;
     }
     element.document.expect_input(cx).await?;
-    Ok(())
+    if needs_key { select_by_key(cx, element, selection).await } else { Ok(()) }
+}
+
+/// An editor that draws only a part of its text must make the selection itself.
+async fn select_by_key(cx: &Cx<'_>, element: &Element, selection: Selection) -> Result<(), Trouble> {
+    let chord = match (selection, element.document.ask("isMac", json!([])).await?) {
+        (Selection::All, false) => "Control+a",
+        (Selection::All, true) => "Meta+a",
+        (_, false) => "Control+End",
+        (_, true) => "Meta+ArrowDown",
+    };
+    send(cx, Chord::parse(chord).iter().flat_map(Chord::events)).await?;
+    element.document.next_frames(cx).await;
+    // This arms the guard anew, for the keys that matter.
+    element.ask::<bool>("focus", json!([Selection::Keep])).await.map(drop)
 }
 
 pub async fn type_text(cx: &Cx<'_>, typed: &Type) -> Result<(), Failure> {

@@ -10,6 +10,8 @@ mod landing;
 mod pointer;
 mod scroll;
 mod secret;
+mod slider;
+mod text;
 mod upload;
 
 pub use clipboard::Clipboard;

@@ -2,10 +2,11 @@
 
 use serde_json::json;
 
-use super::fill::{Field, Kind, is_same_text, read, read_back};
+use super::fill::{Field, Kind, read, read_back};
 use super::keyboard::{Selection, focus};
 use super::keys::Chord;
 use super::landing::{confirm, send, watch};
+use super::text::is_same_text;
 use crate::operation::action::Target;
 use crate::operation::{Failure, Obstacle, Slug};
 use crate::page::Cx;

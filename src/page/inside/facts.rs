@@ -62,6 +62,7 @@ pub struct Hindrance {
 pub enum Why {
     Stale,
     Hidden,
+    Backing,
     OutOfView,
     Moving,
     Disabled,

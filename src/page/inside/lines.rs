@@ -157,6 +157,7 @@ pub fn quote(text: &str) -> String {
     for character in text.chars() {
         match character {
             '\n' => quoted.push_str("\\n"),
+            '\t' => quoted.push_str("\\t"),
             '"' | '\\' => quoted.extend(['\\', character]),
             ']' if bracket.is_open => quoted.push_str("\\]"),
             _ if is_invisible(character) => continue,

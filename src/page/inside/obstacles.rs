@@ -46,6 +46,7 @@ impl Trouble {
         let (obstacle, problem) = match why {
             Why::Stale => (Obstacle::StaleRef, "is gone, or is not in this tab. Take a new snapshot.".into()),
             Why::Hidden => (Obstacle::NotVisible, "is not visible. Open whatever holds it first.".into()),
+            Why::Backing => (Obstacle::NotVisible, "is a hidden field behind a widget. Use the widget.".into()),
             Why::OutOfView => (Obstacle::NotVisible, "cannot be scrolled into view. Open whatever holds it.".into()),
             Why::Moving => (Obstacle::Unstable, "did not stay still. Wait, then try again.".into()),
             Why::Disabled => (Obstacle::Disabled, "is disabled. Do what the page asks for first.".into()),

@@ -20,6 +20,8 @@ pub fn script() -> &'static str {
             "unseen",
             "pieces",
             "layout",
+            "order",
+            "signs",
             "look",
             "html",
             "aim",

@@ -150,9 +150,25 @@ export function overlayOf(cover, element) {
   return lineage(cover).findLast((each) => !shared.has(each) && getComputedStyle(each).position === 'fixed');
 }
 
+/**
+ * As a slide that its carousel has moved aside is. Whatever is seen in its place does not cover it.
+ * @param {Element} element
+ */
+function isClippedAway(element) {
+  const box = boxOf(element);
+  if (box.width === 0 || lineage(element).some((each) => getComputedStyle(each).position === 'fixed')) return false;
+  return lineage(element)
+    .slice(1, -2)
+    .some((each) => {
+      const { left, right, width } = boxOf(each);
+      return width > 0 && getComputedStyle(each).overflowX !== 'visible' && (box.right <= left || box.left >= right);
+    });
+}
+
 /** @type {(cover: Element | null | undefined, element: Element) => Hindrance} */
 export function coveredBy(cover, element) {
   const path = lineage(element);
+  if (isClippedAway(element)) return new Hindrance('outOfView');
   if (cover && !path.includes(cover)) return new Hindrance('covered', describe(overlayOf(cover, element) ?? cover));
   // The pointer fell through to what lies behind it.
   const isShut =

@@ -3,9 +3,19 @@
 import { coveredBy, facesOf, locate, overlayOf } from './aim.js';
 import { attribute, focusedElement, lineage, plain, queryAll } from './dom.js';
 import { Hindrance, numberOf } from './refs.js';
-import { controlRole, isEditor, isFileInput, isMasked, isNativeToggle, isTextual, TOGGLE_ROLES } from './roles.js';
+import {
+  controlRole,
+  isEditor,
+  isFileInput,
+  isMasked,
+  isNativeToggle,
+  isTextual,
+  isWindowed,
+  TOGGLE_ROLES,
+} from './roles.js';
 import { selectAll } from './secrets.js';
 import { checkedState, describe, FORMATTED_TYPES, isDisabled } from './things.js';
+import { isBacking } from './visibility.js';
 
 const FIELDS = 'input:not([type=hidden]), textarea, select, [contenteditable], [role]';
 const MAX_HELD_CHARS = 200_000;
@@ -63,6 +73,7 @@ export function readField(field) {
     type: isTextual(field) ? field.type : '',
     held: heldBy(field).slice(0, MAX_HELD_CHARS),
     isSecret: isMasked(field),
+    isWindowed: isWindowed(field),
     url: document.URL,
     maxLength: isTextual(field) && field.maxLength >= 0 ? field.maxLength : null,
     options: options.map((option) => {
@@ -78,6 +89,7 @@ export function readField(field) {
  */
 function requireReachable(field) {
   if (isDisabled(field)) throw new Hindrance('disabled');
+  if (isBacking(field)) throw new Hindrance('backing');
   const { point, cover } = locate(field);
   if (!point && cover && overlayOf(cover, field)) throw coveredBy(cover, field);
 }
@@ -85,6 +97,7 @@ function requireReachable(field) {
 /**
  * @param {Element} element
  * @param {'all' | 'end' | 'keep'} selection What the keys will replace. With `keep`, it need not take text.
+ * @returns {boolean} Whether the selection is yet to be made, by a key.
  */
 export function focusOn(element, selection) {
   const takesText = isTextual(element) || isEditor(element);
@@ -100,10 +113,11 @@ export function focusOn(element, selection) {
   // Some fields are read-only just until they have the focus.
   const isReadOnly = (isTextual(element) && element.readOnly) || attribute(element, 'aria-readonly') === 'true';
   if (isReadOnly && selection !== 'keep') throw new Hindrance('readOnly');
-  if (!takesText || selection === 'keep' || (selection === 'end' && hadFocus)) return;
+  if (!takesText || selection === 'keep' || (selection === 'end' && hadFocus)) return false;
   selectAll(element);
   // This also works where `setSelectionRange` does not, as in an email field.
   if (selection === 'end') getSelection()?.modify('move', 'forward', 'documentboundary');
+  return isWindowed(element);
 }
 
 /** @type {(field: Element, ...types: string[]) => void} */
@@ -113,12 +127,13 @@ export function announce(field, ...types) {
 
 /**
  * A browser sends `change` when the focus leaves, which would also close a list of suggestions. So it is sent now, and
- * not again for the same value.
+ * not again for the same value. Many pages wait for `keyup`, which a phone's keyboard also sends after a whole word.
  * @param {Element} field
  */
 export function commit(field) {
   if (!isTextual(field) || focusedElement() !== field) return;
   const { value } = field;
+  field.dispatchEvent(new KeyboardEvent('keyup', { key: 'Unidentified', keyCode: 229, bubbles: true, composed: true }));
   announce(field, 'change');
   const ended = new AbortController();
   /** @param {Event} event */
@@ -146,6 +161,17 @@ export function setFormatted(field, value) {
   field.value = value;
   announce(field, 'input', 'change');
   return trial.value;
+}
+
+/**
+ * Whether a click would take it out of the choice. In other lists, and in a field's own, `selected` may only mean that
+ * it is highlighted.
+ * @param {Element} option
+ */
+export function isAmongChosen(option) {
+  const around = lineage(option);
+  const isMultiple = around.some((each) => attribute(each, 'aria-multiselectable') === 'true');
+  return isMultiple && option.ariaSelected === 'true' && !around.some((each) => controlRole(each) === 'combobox');
 }
 
 /** @type {(field: Element, indexes: number[], values: string[]) => void} */

@@ -3,7 +3,6 @@
 import {
   attribute,
   boxOf,
-  childrenOf,
   focusedElement,
   isFrame,
   isRaisedNumber,
@@ -14,9 +13,10 @@ import {
   tagOf,
 } from './dom.js';
 import { MAX_DEPTH } from './look.js';
+import { inReadingOrder } from './order.js';
 import { bytesOf, fitting } from './pieces.js';
 import { numberOf } from './refs.js';
-import { isMasked, setOf } from './roles.js';
+import { CELL_ROLES, isMasked, setOf, statedRole } from './roles.js';
 import { describe, isDisabled, shorten } from './things.js';
 import { hasSuspects, suspectHost } from './unseen.js';
 import { ABSENT, isVisible, showsText, veilAbove, veilOf } from './visibility.js';
@@ -64,6 +64,8 @@ export function visibleHtml(root, room, enough) {
   const pieces = [];
   let weight = 0;
   let chars = 0;
+  /** In a row that is made of boxes, they share one line. */
+  let inRow = false;
 
   /** @param {string} text */
   function write(text) {
@@ -97,15 +99,22 @@ export function visibleHtml(root, room, enough) {
     } else {
       const isUnlinked = leadsNowhere(element);
       const isMeaningful = MEANINGFUL_TAGS.has(tag) && veil === 0 && !isUnlinked;
-      const kept = isMeaningful ? tag : !/^(inline|contents)/.test(display) && 'div';
-      const gap = display.startsWith('inline-') || (isUnlinked && !plain(element).closest('sup')) ? ' ' : '';
+      const isBox = !/^(inline|contents)/.test(display);
+      const kept = isMeaningful ? tag : isBox && !inRow && 'div';
+      const stated = isMeaningful ? undefined : statedRole(element);
+      const startsRow = stated === 'row' && kept === 'div';
+      if (inRow && shown && CELL_ROLES.has(stated ?? '')) write(' | ');
+      const gap =
+        display.startsWith('inline-') || (isBox && inRow) || (isUnlinked && !plain(element).closest('sup')) ? ' ' : '';
       write(shown && isRaisedNumber(element) ? '^' : gap);
       if (kept) writeTag(kept, keptAttributes(element));
-      const children = childrenOf(element);
+      inRow ||= startsRow;
+      const children = inReadingOrder(element);
       for (const child of children) {
         if (child instanceof Element) visit(child, veil, depth + 1);
         else if (child instanceof Text && (!child.data.trim() || showsText(element, style, veil))) write(child.data);
       }
+      if (startsRow) inRow = false;
       suspectHost(element, children.length === 0);
       if (kept) writeTag(`/${kept}`);
       write(gap);

@@ -104,9 +104,9 @@ export class Layout {
     for (const [index, line] of text.split('\n').entries()) {
       if (this.out.isFull) return;
       if (index > 0) this.out.endLine();
-      const indent = index > 0 && /^[ \t]+/.exec(line)?.[0];
+      const indent = this.out.isAtLineStart && /^[ \t]+/.exec(line)?.[0];
       if (indent) this.out.add({ verbatim: indent.slice(0, MAX_SPAN) });
-      this.out.write(line);
+      this.out.write(indent ? line.trimStart() : line);
     }
   }
 }

@@ -3,7 +3,6 @@
 import {
   attribute,
   boxOf,
-  childrenOf,
   focusedElement,
   isFrame,
   isRaisedNumber,
@@ -15,12 +14,24 @@ import {
 } from './dom.js';
 import { Layout } from './layout.js';
 import { nameOf } from './names.js';
+import { inReadingOrder } from './order.js';
 import { covers, isActionable, isHeading, Pieces, wordsOf } from './pieces.js';
 import { numberOf } from './refs.js';
-import { controlRole, isFileInput, isNativeToggle, isTextual, NAMED_BY_CONTENT, setOf, statedRole } from './roles.js';
+import {
+  CELL_ROLES,
+  controlRole,
+  isFileInput,
+  isNativeToggle,
+  isTextual,
+  isWindowed,
+  NAMED_BY_CONTENT,
+  setOf,
+  statedRole,
+} from './roles.js';
+import { signOf } from './signs.js';
 import { describeControl, shorten } from './things.js';
 import { dropZones, hasSuspects, listening, suspectHost } from './unseen.js';
-import { ABSENT, FADED, isScroller, isVisible, showsText, veilAbove, veilOf } from './visibility.js';
+import { ABSENT, FADED, isBacking, isScroller, isVisible, showsText, veilAbove, veilOf } from './visibility.js';
 
 export const MAX_DEPTH = 600;
 const MAX_CLICKABLE_NAME = 200;
@@ -28,8 +39,8 @@ const MAX_CLICKABLE_GIST = 40;
 const MAX_EDITOR_VALUE = 2000;
 const NEAR_ROOM = 50_000;
 const LANDMARKS = setOf('dialog alertdialog alert menu');
-const CELL_ROLES = setOf('cell gridcell columnheader rowheader');
 const COLLECTIONS = setOf('ul ol table tbody');
+const INDENTED = /^[ \t]/;
 const MEDIA = setOf('canvas video audio');
 
 /**
@@ -70,7 +81,7 @@ class Walk {
     const veil = veilOf(element, style, display, parent.veil);
     if (veil === ABSENT) return;
     const tag = tagOf(element);
-    if (tag === 'br') return this.out.endLine();
+    if (tag === 'br') return this.out.breakLine();
     const { inControl, depth } = parent;
     /** @type {Place} */
     const place = {
@@ -99,7 +110,10 @@ class Walk {
     const role = controlRole(element);
     // A field is often made tiny or moved away, behind a styled stand-in.
     const reachable = (role && isTextual(element) ? parent.veil : veil) <= FADED;
-    if (role) return reachable && style.visibility === 'visible' ? this.control(place, role) : this.bare(place);
+    if (role) {
+      const isOffered = reachable && style.visibility === 'visible' && !(veil !== 0 && isBacking(element));
+      return isOffered ? this.control(place, role) : this.bare(place);
+    }
     if (tag === 'label' && element instanceof HTMLLabelElement && element.control)
       return this.label(place, element.control);
     if (isFrame(element)) {
@@ -126,6 +140,8 @@ class Walk {
     } else {
       this.children(place);
     }
+    const sign = veil === 0 && signOf(element, stated ?? tag);
+    if (sign && style.visibility === 'visible' && hasArea(element)) this.out.add({ thing: sign });
   }
 
   /**
@@ -140,7 +156,7 @@ class Walk {
   children(place) {
     const { element, style, tag, stated, veil } = place;
     if (tag === 'img' || tag === 'svg' || stated === 'img') this.picture(place);
-    const children = childrenOf(element);
+    const children = inReadingOrder(element);
     let isEmpty = true;
     /** Each is asked of the style at most once. @type {boolean | undefined} */
     let shown, keepsLines;
@@ -150,8 +166,8 @@ class Walk {
         const isBlank = !/\S/.test(data);
         isEmpty &&= isBlank;
         if (!isBlank && !(shown ??= showsText(element, style, veil))) continue;
-        const hasLines = data.includes('\n') && !this.out.inRow;
-        if (hasLines && (keepsLines ??= style.whiteSpaceCollapse !== 'collapse')) this.layout.preformatted(data);
+        const hasShape = !this.out.inRow && (data.includes('\n') || INDENTED.test(data));
+        if (hasShape && (keepsLines ??= style.whiteSpaceCollapse !== 'collapse')) this.layout.preformatted(data);
         else this.out.write(isBlank ? ' ' : data);
       } else if (child instanceof Element) {
         isEmpty = false;
@@ -200,12 +216,15 @@ class Walk {
 
   /** @type {(place: Place, role: string) => void} */
   control(place, role) {
-    const { element } = place;
+    const { element, style } = place;
     if (isNativeField(element)) return this.list(element, role);
     const thing = this.describe(element, role);
+    if (role === 'link' && refusesPointer(element, style))
+      thing.state = [...new Set([...(thing.state ?? []), 'disabled'])];
+    if (role === 'textbox' && isWindowed(element)) thing.state = [...(thing.state ?? []), 'partial'];
     const isLeaf = NAMED_BY_CONTENT.has(role);
     const inner = this.inner({ ...place, inControl: isLeaf && role !== 'treeitem' });
-    const words = wordsOf(inner);
+    const words = wordsOf(inner, role === 'textbox');
     if (!thing.name && inner.length === 0 && !hasArea(element)) return;
     const isValue = !isLeaf && role !== 'listbox' && thing.value === undefined && words.length <= MAX_EDITOR_VALUE;
     if (isValue && words) thing.value = words;
@@ -259,6 +278,13 @@ class Walk {
 
 /** @type {(element: Element) => boolean} */
 const isNativeField = (element) => isTextual(element) || element instanceof HTMLSelectElement;
+
+/**
+ * A link has no `disabled` of its own. Under a modal dialog, a whole page may refuse the pointer.
+ * @type {(link: Element, style: CSSStyleDeclaration) => boolean}
+ */
+const refusesPointer = (link, style) =>
+  style.pointerEvents === 'none' && getComputedStyle(link.parentElement ?? link).pointerEvents !== 'none';
 
 /** @type {(element: Element) => string} */
 const labelOf = (element) => shorten(nameOf(element, ''), MAX_CLICKABLE_NAME * 2);

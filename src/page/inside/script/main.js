@@ -7,7 +7,7 @@ import { playChord, takeCopied } from './clipboard.js';
 import { cover, coverFrames, drawCovers, texts, uncover } from './cover.js';
 import { endDelivery, letPageAnswer, untilHandled } from './delivery.js';
 import { elementAt, focusedElement, isFrame } from './dom.js';
-import { choose, commit, fieldFor, focusOn, readField, setFormatted } from './fields.js';
+import { choose, commit, fieldFor, focusOn, isAmongChosen, readField, setFormatted } from './fields.js';
 import { insertSecret, sealChanged, sealNextBox, wipeChanged } from './entering.js';
 import { deliverFiles, receiverFor, stageBytes, stageFiles } from './files.js';
 import { armGuard, disarmGuard, listenFirst, noteLanded } from './guard.js';
@@ -36,8 +36,9 @@ const forInput = (call) =>
 
 const focusForKeys = forInput((element, selection) => {
   const field = element === document.body || controlRole(element) ? element : fieldFor(element);
-  focusOn(field, selection);
+  const needsKey = focusOn(field, selection);
   armGuard(field, 'keys');
+  return needsKey;
 });
 
 const aimAt = forInput((element, purpose, reveal) => {
@@ -87,7 +88,7 @@ const QUESTIONS = {
   /** Like `field`, and a field that takes any text is also made ready to have it replaced. */
   readyForText: byNumber((element) => {
     const field = readField(fieldFor(element));
-    const isReady = field.kind === 'text' && field.type !== 'number';
+    const isReady = field.kind === 'text' && field.type !== 'number' && !field.isWindowed;
     if (isReady) focusForKeys(field.n, 'all');
     return { ...field, isReady };
   }),
@@ -98,10 +99,12 @@ const QUESTIONS = {
     return { ...field, aimed: mustChange ? aimAt(field.n, 'press', 0) : null };
   }),
   focus: focusForKeys,
+  isMac: () => navigator.platform.startsWith('Mac'),
   commit: byNumber(commit),
   setFormatted: forInput(setFormatted),
   choose: forInput(choose),
   isSelected: byNumber((option) => option.ariaSelected === 'true'),
+  isAmongChosen: byNumber(isAmongChosen),
   playChord(command, key, text) {
     playChord(command, key, text);
     noteLanded();

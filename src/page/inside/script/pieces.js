@@ -40,10 +40,14 @@ export class Pieces {
     return this.weight > this.room;
   }
 
+  get isAtLineStart() {
+    return !this.#text && this.list.at(-1) === 'break';
+  }
+
   /** @param {string} text */
   write(text) {
     // Most often, the white space between two blocks.
-    if (text === ' ' && !this.#text && this.list.at(-1) === 'break') return;
+    if (text === ' ' && this.isAtLineStart) return;
     this.#text += fitting(text, this.room - this.weight);
     this.weight += bytesOf(text);
   }
@@ -60,6 +64,12 @@ export class Pieces {
     if (this.inRow) return this.write(' ');
     this.mark();
     if (this.list.at(-1) !== 'break') this.list.push('break');
+  }
+
+  /** Unlike the edge of a box, a `<br>` can make an empty line, which an editor's value must keep. */
+  breakLine() {
+    if (this.isAtLineStart && !this.inRow) this.add({ verbatim: '' });
+    this.endLine();
   }
 
   /** Where the next piece will go. */
@@ -99,13 +109,15 @@ export const isHeading = (piece) => typeof piece === 'object' && 'heading' in pi
 /**
  * The words among some pieces, less those of controls.
  * @param {Piece[]} pieces
+ * @param {boolean} [withLinks] In an editor, links are a part of the text.
  */
-export function wordsOf(pieces) {
+export function wordsOf(pieces, withLinks) {
   let words = '';
   for (const piece of pieces) {
     if (typeof piece === 'string') words += piece === 'break' ? '\n' : ' ';
     else if ('text' in piece) words += piece.text;
     else if ('verbatim' in piece) words += piece.verbatim;
+    else if (withLinks && 'thing' in piece && piece.thing.role === 'link') words += piece.thing.name;
     else if ('thing' in piece) words += piece.thing.n === undefined ? ` ${piece.thing.name} ` : ' ';
   }
   return words.trim();

@@ -32,7 +32,8 @@ export function setAlias(element) {
 /** What is in the way of a call. It is thrown, and becomes the call's answer. */
 export class Hindrance {
   /**
-   * @param {'stale' | 'hidden' | 'outOfView' | 'moving' | 'disabled' | 'readOnly' | 'covered' | 'unfocusable'} why
+   * @param {'stale' | 'hidden' | 'backing' | 'outOfView' | 'moving' | 'disabled' | 'readOnly' | 'covered'
+   *   | 'unfocusable'} why
    * @param {import('./things.js').Thing} [by]
    */
   constructor(why, by) {

@@ -7,6 +7,7 @@ export const setOf = (words) => new Set(words.split(' '));
 
 export const TOGGLE_ROLES = setOf('checkbox radio switch menuitemcheckbox menuitemradio');
 export const NAMED_BY_CONTENT = new Set([...TOGGLE_ROLES, ...setOf('button link tab option menuitem treeitem')]);
+export const CELL_ROLES = setOf('cell gridcell columnheader rowheader');
 const CONTROL_ROLES = new Set([...NAMED_BY_CONTENT, ...setOf('textbox searchbox combobox listbox slider spinbutton')]);
 
 const INPUT_ROLES = new Map([
@@ -27,6 +28,15 @@ export function isEditor(element) {
   const { isContentEditable, parentElement } = plain(/** @type {HTMLElement} */ (element));
   return Boolean(isContentEditable) && !(parentElement && plain(parentElement).isContentEditable);
 }
+
+/**
+ * An editor that draws only the lines near its view, and leaves gaps for the rest. Only its own keys reach all its text.
+ * @type {(element: Element) => boolean}
+ */
+export const isWindowed = (element) =>
+  isEditor(element) &&
+  plain(element).querySelector(':scope > div[style^=height]:empty') !== null &&
+  getComputedStyle(element).whiteSpaceCollapse !== 'collapse';
 
 /**
  * The role of an element that says that it can be acted on.

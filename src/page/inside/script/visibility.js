@@ -1,6 +1,6 @@
 // What a person can see. A veil is a set of the ways in which an element and its content are out of sight.
 
-import { boxOf, lineage, plain, tagOf } from './dom.js';
+import { attribute, boxOf, lineage, plain, tagOf } from './dom.js';
 
 /** Transparent. Its controls still take clicks, as styled checkboxes and buttons that show on hover do. */
 export const FADED = 1;
@@ -15,6 +15,7 @@ const FAR_OFF_PX = -999;
 const MIN_OPACITY = 0.05;
 const EMPTY_CLIP = /^rect\([01]px, [01]px, [01]px, [01]px\)$/;
 const EMPTY_CLIP_PATH = /^(inset\((50|100)%\)|circle\(0)/;
+const CARRIERS = 'select, textarea, input:not([type]), input[type=text]';
 const NEVER_RENDERED = new Set(['noscript', 'script', 'style', 'title', 'desc', 'defs', 'symbol', 'metadata']);
 
 /**
@@ -63,6 +64,18 @@ export function isVisible(element) {
   if (style.display !== 'contents' && !plain(element).checkVisibility()) return false;
   const above = veilAbove(element);
   return above !== ABSENT && veilOf(element, style, style.display, above) === 0;
+}
+
+/**
+ * A field that only carries the value of a widget. Neither the pointer nor Tab reaches it, and the widget would not
+ * notice a change to it.
+ * @param {Element} element
+ */
+export function isBacking(element) {
+  if (attribute(element, 'tabindex') !== '-1' || !plain(element).matches(CARRIERS)) return false;
+  const style = getComputedStyle(element);
+  const veil = veilOf(element, style, style.display, 0);
+  return veil > FADED || (veil === FADED && style.pointerEvents === 'none');
 }
 
 /**

@@ -1,0 +1,123 @@
+//! Replacing a field's text, and judging what the page has made of it.
+
+use futures::TryFutureExt;
+use serde_json::json;
+
+use super::fill::{Field, read, read_back};
+use super::keyboard::{Selection, focus, insert};
+use super::keys::Chord;
+use super::landing::{Event, confirm, send, send_and_check};
+use crate::operation::{Cause, Failure, Obstacle};
+use crate::page::Cx;
+use crate::page::inside::{Element, Trouble, fold, wait_for_work};
+
+const CURRENCY_SIGNS: [char; 5] = ['$', '£', '€', '¥', '₹'];
+
+pub(super) async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &str) -> Result<(), Trouble> {
+    let text = text.replace("\r\n", "\n");
+    if field.r#type == "number" && !text.trim().is_empty() && !text.trim().parse::<f64>().is_ok_and(f64::is_finite) {
+        return Err(Trouble::refused(Obstacle::ValueRejected, "This field takes only a number, such as 12.5.".into()));
+    }
+    if field.is_ready {
+        element.document.expect_input(cx).await?;
+    } else {
+        focus(cx, element, Selection::All).await?;
+    }
+    cx.acted();
+    match replace_selection(cx, element, &text).await {
+        // Some masks work out what was typed by comparing it with what was there.
+        Err(
+            refusal @ Trouble::Final(Failure { cause: Cause::ActionFailed { reason: Obstacle::ValueRejected }, .. }),
+        ) if is_garbled(element, &field.held, &text).await => {
+            if clear(cx, element).await.is_err() {
+                return Err(refusal);
+            }
+            replace_selection(cx, element, &text).await?;
+        }
+        outcome => outcome?,
+    }
+    if cx.observe && field.thing.role == "combobox" && read(element).await.is_ok_and(|now| now.thing.is("expanded")) {
+        cx.tab.sight.remark.set(Some("The text is only typed. To choose an option, click it.".into()));
+    }
+    Ok(())
+}
+
+async fn replace_selection(cx: &Cx<'_>, element: &Element, text: &str) -> Result<(), Trouble> {
+    let check = || {
+        let landed = confirm(cx, &element.document);
+        let _committed = element.document.ask_soon::<()>("commit", json!([element.number]));
+        let kept = read_back(cx, element, |now| now.holds(text) || (now.is_windowed && ends_alike(text, &now.held)));
+        landed.and_then(|()| kept)
+    };
+    send_and_check(cx, if text.is_empty() { deletion() } else { vec![insert(text)] }, check).await
+}
+
+/// Whether the old text has given way to one of the new text's form. Clearing the field then loses nothing.
+async fn is_garbled(element: &Element, old: &str, new: &str) -> bool {
+    let length = |text: &str| text.chars().filter(|character| character.is_alphanumeric()).count();
+    let is_mixture = |now: Field| now.held != old && length(&now.held) == length(new);
+    !old.is_empty() && !new.is_empty() && read(element).await.is_ok_and(is_mixture)
+}
+
+async fn clear(cx: &Cx<'_>, element: &Element) -> Result<(), Trouble> {
+    focus(cx, element, Selection::All).await?;
+    send(cx, deletion()).await?;
+    confirm(cx, &element.document).await?;
+    wait_for_work(cx).await?;
+    focus(cx, element, Selection::All).await
+}
+
+fn deletion() -> Vec<Event> {
+    Chord::parse("Delete").iter().flat_map(Chord::stroke).collect()
+}
+
+/// An editor that draws only some lines draws those at the caret, and so the last.
+fn ends_alike(wanted: &str, drawn: &str) -> bool {
+    let drawn = fold(drawn);
+    !drawn.is_empty() && fold(wanted).ends_with(&drawn)
+}
+
+/// Pages lay out what they are given, as with a phone number or a price. That is the same value; a lost digit is not.
+pub(super) fn is_same_text(wanted: &str, held: &str) -> bool {
+    let (wanted, held) = (fold(wanted), fold(held));
+    let is_bare_mask = wanted.is_empty() && held.contains('_') && !held.contains(char::is_alphanumeric);
+    is_bare_mask || is_spaced_out(&wanted, &held) || is_same_amount(&wanted, &held)
+}
+
+fn is_spaced_out(wanted: &str, held: &str) -> bool {
+    let mut wanted = wanted.chars().filter(|character| *character != ' ').peekable();
+    !(held.starts_with('-') && wanted.peek() != Some(&'-'))
+        && held.chars().all(|character| wanted.next_if_eq(&character).is_some() || " ()-/_".contains(character))
+        && wanted.next().is_none()
+}
+
+/// `1234.5` may become `$1,234.50`.
+fn is_same_amount(wanted: &str, held: &str) -> bool {
+    let held = held.trim_matches(CURRENCY_SIGNS).trim();
+    let [(whole, fraction), (held_whole, held_fraction)] =
+        [wanted, held].map(|amount| amount.split_once('.').unwrap_or((amount, "")));
+    wanted.bytes().all(|byte| byte.is_ascii_digit() || b"-.".contains(&byte))
+        && !whole.is_empty()
+        && held_whole.split(',').skip(1).all(|group| group.len() == 3)
+        && held_whole.replace(',', "") == whole
+        && held_fraction.strip_prefix(fraction).is_some_and(|padding| padding.bytes().all(|digit| digit == b'0'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn layout_is_the_same_value_and_loss_is_not() {
+        let spaced = [("5550142", "(555) 01-42"), ("ab1 2cd", "AB12CD"), ("one\ntwo", "one\n\ntwo\n")];
+        let priced = [("1234.5", "$ 1,234.50"), ("99", "99.00"), ("-1000000", "-1,000,000 €")];
+        for (wanted, held) in [spaced, priced, [("", "\n"), ("", "__.__.____"), ("", "(___) ___")]].concat() {
+            assert!(is_same_text(wanted, held), "{wanted}");
+        }
+        let lost = [("1.5", "15"), ("150", "1.50"), ("5", "-5"), ("-5", "5"), ("abcd", "abc"), ("", "a")];
+        let mispriced = [("150", "1,50"), ("007", "7"), ("1.10", "1.1"), ("1.5", "1.51"), ("", "$0.00"), ("", "$")];
+        for (wanted, held) in [lost, mispriced].concat() {
+            assert!(!is_same_text(wanted, held), "{wanted}");
+        }
+    }
+}

@@ -1,0 +1,8 @@
+import { EditorView, minimalSetup } from 'codemirror';
+
+const report = EditorView.updateListener.of(
+  ({ docChanged, state }) => docChanged && navigator.sendBeacon(window.reportUrl, String(state.doc)),
+);
+const height = EditorView.theme({ '&': { height: '300px' } });
+const view = new EditorView({ doc: window.source, extensions: [minimalSetup, report, height] });
+document.getElementById('app').append(view.dom);
