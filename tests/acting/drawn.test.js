@@ -14,6 +14,12 @@ test('rows and cells that a script has placed are read as they stand', async () 
   assert.match((await page.lease.call({ kind: 'read' })).text, /Skye \\?\| 9\n+.*Mull \\?\| 12/);
 });
 
+test('other placed text keeps the order of its markup', async () => {
+  const at = (text, x, y) => `<span style="position: absolute; left: ${x}px; top: ${y}px">${text}</span>`;
+  const page = await visit(`<div>${at('Tenants', 0, 1)}${at('pay rent.', 0, 20)}${at('Owners mend.', 200, 0)}</div>`);
+  assert.equal(page.body, 'Tenants\npay rent.\nOwners mend.');
+});
+
 test('sorting, selection, ticks and progress are told, though they have no words', async () => {
   const page = await visit(`<table><tr><th aria-sort="descending">Port<th aria-sort="none">Paid
     <tr aria-selected="true"><td>Mull<td aria-checked="true"><tr aria-selected="false"><td>Skye<td></table>
@@ -48,15 +54,64 @@ test('an option that is already among those chosen stays so', async () => {
 });
 
 test('a field that waits for keyup hears of a fill, and one with suggestions says that none is chosen', async () => {
-  const page = await visit('<input role="combobox" onkeyup="log(value); ariaExpanded = true">');
+  const page = await visit('<input role="combobox" aria-expanded="false" onkeyup="log(value)">');
   assert.match(await page.act('fill', 'combobox', { value: 'Oban' }), /^The text is only typed/);
   assert.deepEqual(await page.logged(), ['Oban']);
 });
 
-test('a field that refuses a value keeps its old one', async () => {
-  const page = await visit(`<input value="123" oninput="/^\\d*$/.test(value) ? (kept = value) : (value = kept)">
-    <script>kept = '123'</script>`);
-  assert.match((await page.fails('fill', 'textbox', { value: 'abc' })).message, /now holds "123"/);
+test('a field that moves the focus on keyup is changed once', async () => {
+  const page = await visit('<input onchange="log(value)" onkeyup="next.focus()"><input id="next">');
+  await page.act('fill', 'textbox', { value: '1' });
+  assert.deepEqual(await page.logged(), ['1']);
+});
+
+test('an option that only leaves its list has not been chosen', async () => {
+  const page = await visit(`<button role="combobox" onclick="list.hidden = false; ariaExpanded = true">Size</button>
+    <ul id="list" role="listbox" hidden onclick="event.target.remove()"><li role="option">S<li role="option">L</ul>`);
+  assert.equal((await page.fails('fill', 'combobox', { value: 'L' })).reason, 'value_rejected');
+});
+
+test('a select is opened and filled though its input has no size, and its options no role', async () => {
+  const page = await visit(`<p style="cursor: pointer" onclick="log('other')">Skye</p>
+    <div onmousedown="list.hidden = false"><div><span id="shown">Pick</span>
+    <input role="combobox" aria-readonly="true" style="scale: 0"></div></div>
+    <div id="list" hidden onclick="log(shown.textContent = event.target.textContent); hidden = true">
+    <p style="cursor: pointer">Mull<p style="cursor: pointer">Skye</div>`);
+  await page.act('fill', 'combobox', { value: 'Skye' });
+  assert.deepEqual(await page.logged(), ['Skye']);
+});
+
+test('an editor that takes its keys through a text area is told to select all', async () => {
+  const page = await visit(`<textarea aria-roledescription="editor" style="position: absolute"
+    onkeydown="event.key === 'a' && log(event.ctrlKey)">last line</textarea>`);
+  assert.equal(page.body, 'textbox = "last line" partial');
+  await page.act('fill', 'textbox', { value: 'new' });
+  assert.deepEqual(await page.logged(), [true]);
+});
+
+test('a drag follows a list that scrolls when the pointer nears its edge', async () => {
+  const items = Array.from({ length: 40 }, (_, index) => `<p id="i${index}" style="margin: 0; height: 50px">${index}`);
+  const page = await visit(`${items.join('')}<script>let y = 0;
+    onpointermove = (event) => (y = event.y);
+    onpointerdown = () => (timer = setInterval(() => y > 0.8 * innerHeight && scrollBy(0, 10), 5));
+    onpointerup = (event) => (clearInterval(timer), log(document.elementFromPoint(event.x, event.y).id));</script>`);
+  await page.act('drag', { selector: '#i1' }, { to: { selector: '#i13' } });
+  assert.deepEqual(await page.logged(), ['i13']);
+});
+
+test('a slider whose steps grow is brought back to a value that it passed', async () => {
+  const marks = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 20, 30, 40, 50, 100, 200, 500, 1000];
+  const page = await visit(`<script>at = 0</script><p role="slider" tabindex="0" aria-valuenow="0" style="height: 9px"
+    onkeydown="at = Math.min(18, at + (event.key === 'ArrowRight' ? 1 : -1)); ariaValueNow = [${marks}][at]">`);
+  await page.act('fill', 'slider', { value: '50' });
+  assert.match(await page.look(), /slider = "50"/);
+});
+
+test('a handle that runs into another is no success', async () => {
+  const handle = (id) => `<p id="${id}" role="slider" tabindex="0" aria-valuenow="0" style="height: 9px"></p>`;
+  const page = await visit(`<div onkeydown="++event.target.ariaValueNow > 3 && high.focus()">
+    ${handle('low')}${handle('high')}</div>`);
+  assert.match((await page.fails('fill', 'slider', { value: '9' })).message, /other handle/);
 });
 
 for (const [start, value, rising] of [

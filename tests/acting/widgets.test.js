@@ -76,11 +76,13 @@ test('CodeMirror: a text of which only a part is drawn is added to and replaced 
   assert.ok((await page.look()).includes('textbox = "if a:\\n    b()\\n\\n\\tc()" ['), await page.look());
 });
 
-test('Inputmask and Choices: masks over old values, and a select that only carries its widget’s value', async () => {
+test('Inputmask and Choices: a mask that mixes two values, a price, and a select that only carries its widget’s value', async () => {
   const page = await visitApp('fields');
   assert.doesNotMatch(page.body, /options:/);
   assert.match((await page.fails('fill', { selector: 'select' }, { value: 'Mull', ...BRIEFLY })).message, /the widget/);
-  await page.act('fill', 'textbox "Day"', { value: '16/07/2029' });
+  assert.match((await page.fails('fill', 'textbox "Day"', { value: '16/07/2029' })).message, /clear it and `type`/);
+  await page.act('press', 'textbox "Day"', { key: 'Control+a' });
+  await page.act('type', {}, { text: '16072029' });
   await page.act('fill', 'textbox "Fare"', { value: '1234.5' });
   for (const value of ['Mull', 'Tiree']) await page.act('fill', 'combobox', { value });
   await page.act('click', 'button "Send"');

@@ -195,6 +195,21 @@ test('a secret that the page puts into another field, or splits, cannot be read 
   assert.doesNotMatch(told.join(), /elp|7719|zebr/i);
 });
 
+test('a secret is masked across drawn cells, placed text and an editor’s link', async () => {
+  await using lease = await withSecrets();
+  const page = await visit(
+    `<input oninput="for (const [name, part] of [['b', value.slice(0, 9)], ['a', value.slice(9)]])
+      for (const each of document.querySelectorAll(name)) each.append(part)">
+    <div role="row"><div role="cell"><b></b></div><div role="cell"><a></a></div></div>
+    <p><b style="position: absolute; top: 99px"></b><a style="position: absolute; top: 98px; left: 99px"></a></p>
+    <div contenteditable><b></b><a href="/"></a></div>`,
+    lease,
+  );
+  const told = (await page.act('fill', 'textbox', { secret: 'key' })) + (await lease.call({ kind: 'read' })).text;
+  assert.match(told, /link "•••"/);
+  assert.doesNotMatch(told.replace(/127\.0\.0\.1:\d+/g, ''), LEAK);
+});
+
 test('text can be typed after a secret', async () => {
   await using lease = await withSecrets({ user: { value: 'ines' } });
   const page = await visit(`${SENDS}<input type="email" onkeydown="event.key === 'Enter' && send(this.value)">`, lease);

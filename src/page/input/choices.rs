@@ -20,6 +20,16 @@ pub(super) struct Choice {
     value: String,
     selected: bool,
     disabled: bool,
+    #[serde(skip)]
+    has_no_role: bool,
+}
+
+/// The list that a drawn option is in.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listing {
+    takes_several: bool,
+    is_in_field: bool,
 }
 
 pub(super) async fn select(cx: &Cx<'_>, element: &Element, field: &Field, labels: &[&str]) -> Result<(), Trouble> {
@@ -90,27 +100,34 @@ pub(super) async fn pick(
     let is_list = field.thing.role == "listbox";
     // Options that show while the list is shut belong to some other list.
     let mut others = Vec::new();
-    if !is_list && !field.thing.is("expanded") {
+    let opens_it = !is_list && !field.thing.is("expanded");
+    if opens_it {
         others = shown_options(cx, None).await?;
         click_to_open(cx, element, tries).await?;
         wait_for_work(cx).await?;
     }
     let mut patience = Patience::for_obstacles(cx);
-    let option = loop {
+    let (option, takes_several) = loop {
         let clicked = async {
             let mut options = shown_options(cx, is_list.then_some(element)).await?;
             options.retain(|option| others.iter().all(|other| other.value != option.value));
+            // Some lists give their options no role, and they are then known only by having just appeared.
+            if !opens_it || options.iter().any(|option| !option.has_no_role) {
+                options.retain(|option| !option.has_no_role);
+            }
             let option = options.swap_remove(index_of(cx, &options, label)?);
             let shown = find_ref(cx, &option.value)?;
-            if option.selected && (is_list || shown.ask("isAmongChosen", json!([])).await?) {
+            let Listing { takes_several, is_in_field } = shown.ask("listing", json!([])).await?;
+            // Elsewhere, `selected` may only mean that it is highlighted.
+            if option.selected && (is_list || (takes_several && !is_in_field)) {
                 return Ok(None);
             }
             let point = aim(cx, &shown, Purpose::Press, 0).await?;
             click_and_check(cx, &shown, point, &Click::default(), || ok(())).await?;
-            Ok(Some(option))
+            Ok(Some((option, takes_several)))
         };
         match clicked.await {
-            Ok(Some(option)) => break option,
+            Ok(Some(clicked)) => break clicked,
             Ok(None) => return Ok(()),
             Err(Trouble::NotYet(_) | Trouble::Hindered(_)) if patience.pause(cx).await => {}
             Err(trouble) => return Err(Trouble::Final(trouble.tell(&format!("The option {}", quote(label))))),
@@ -132,9 +149,9 @@ pub(super) async fn pick(
     };
     let is_selected = async { find_ref(cx, &option.value)?.ask("isSelected", json!([])).await };
     let has_left_the_list = async {
-        let is_open = read(element).await?.thing.is("expanded");
-        let offered = shown_options(cx, None).await?;
-        Ok::<_, Trouble>(is_open && !offered.is_empty() && offered.iter().all(|other| other.label != option.label))
+        let (now, offered) = (read(element).await?, shown_options(cx, None).await?);
+        let is_gone = offered.iter().all(|other| other.label != option.label);
+        Ok::<_, Trouble>(takes_several && is_gone && words(&now.held).contains(label.trim()))
     };
     match read_back(cx, element, shows_it).await {
         // A list, and some pickers, show the choice only on the option.
@@ -148,9 +165,15 @@ pub(super) async fn pick(
 /// Each has its ref for a value.
 async fn shown_options(cx: &Cx<'_>, within: Option<&Element>) -> Result<Vec<Choice>, Trouble> {
     let options = gather(cx, View::Text, within).await?.pieces.into_iter().filter_map(|piece| match piece {
-        Piece::Thing(thing) if thing.role == "option" => {
+        Piece::Thing(thing) if thing.role == "option" || thing.role == "clickable" => {
             let (selected, disabled) = (thing.is("selected"), thing.is("disabled"));
-            Some(Choice { label: thing.name, value: thing.r#ref?, selected, disabled })
+            Some(Choice {
+                label: thing.name,
+                value: thing.r#ref?,
+                selected,
+                disabled,
+                has_no_role: thing.role != "option",
+            })
         }
         _ => None,
     });

@@ -1,5 +1,6 @@
 //! Dragging, for pages that follow the pointer and for those that use HTML drag and drop.
 
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::landing::{Event, Purpose, aim, confirm, send};
@@ -7,14 +8,15 @@ use super::pointer::{at_point, in_viewport, mouse, point_for};
 use crate::operation::action::{Aim, Drag};
 use crate::operation::{Failure, Obstacle, Recovery};
 use crate::page::Cx;
-use crate::page::inside::{self, Point, Trouble, attempt, wait_for_work};
+use crate::page::inside::{self, Point, Trouble, Why, attempt, wait_for_work};
 use crate::port::Millis;
 
 /// Pages start a drag only once the pointer has gone a few pixels.
 const NUDGE_PX: f64 = 12.0;
 const STEPS: u8 = 5;
+const MAX_APPROACHES: usize = 4;
 /// Enough for a page that starts a drag only after a hold, and too little for one that waits for a long press.
-const HOLD_MS: Millis = 350;
+const HOLD_MS: Millis = 270;
 /// Enough for a page that looks where the pointer is on a timer.
 const DWELL_MS: Millis = 120;
 /// A list puts an item before or after the one under it, and neither in its very middle.
@@ -39,9 +41,7 @@ pub async fn drag(cx: &Cx<'_>, drag: &Drag) -> Result<(), Failure> {
     cx.runtime.within(HOLD_MS, wait_for_work(cx)).await;
     let toward_room = |at: f64| if at > 2.0 * NUDGE_PX { -NUDGE_PX } else { NUDGE_PX };
     glide(cx, start, Point { x: start.x + toward_room(start.x), ..start }, 2).await?;
-    let (near, end) = destination(cx, to).await?;
-    glide(cx, start, near, STEPS).await?;
-    cx.runtime.within(DWELL_MS, wait_for_work(cx)).await;
+    let (near, end) = carry(cx, start, to).await?;
     // Some pages notice what is under the pointer only on a further move, or in their next frame.
     glide(cx, near, end, 1).await?;
     cx.acted();
@@ -73,20 +73,36 @@ async fn pick_up(cx: &Cx<'_>, from: Aim<'_>) -> Result<Point, Failure> {
     }
 }
 
-/// The last point but one, and the last. What is being dragged may well cover them, so that is not tested for.
-async fn destination(cx: &Cx<'_>, to: Aim<'_>) -> Result<(Point, Point), Failure> {
-    match to {
-        Aim::Point { x, y } => in_viewport(cx, x, y).map(|point| (point, point)),
-        Aim::Element(target) => {
-            let [x, y, width, height] = inside::bounds(cx, target).await?;
-            let middle =
-                |start: f64, length: f64, limit: u32| start.max(0.0).midpoint((start + length).min(limit.into()));
-            let viewport = cx.viewport();
-            let end = Point { x: middle(x, width, viewport.0), y: middle(y, height, viewport.1) };
-            let short = |at: f64, length: f64| (at - SHORT_OF_MIDDLE_PX.min(length / 4.0)).max(0.0);
-            Ok((Point { x: short(end.x, width), y: short(end.y, height) }, end))
+/// Takes the pointer nearly to its destination. Gives where it is then, and where it is to end.
+async fn carry(cx: &Cx<'_>, start: Point, to: Aim<'_>) -> Result<(Point, Point), Failure> {
+    let hover = async |from, to| {
+        glide(cx, from, to, STEPS).await?;
+        cx.runtime.within(DWELL_MS, wait_for_work(cx)).await;
+        Ok::<_, Trouble>(to)
+    };
+    let target = match to {
+        Aim::Point { x, y } => return Ok(hover(start, in_viewport(cx, x, y)?).await.map(|end| (end, end))?),
+        Aim::Element(target) => target,
+    };
+    // What is being dragged may well cover it, so that is not tested for.
+    let [x, y, width, height] = inside::bounds(cx, target).await?;
+    let element = attempt(cx, target, async |element, _| Ok(element)).await?;
+    let middle = |start: f64, length: f64, limit: u32| start.max(0.0).midpoint((start + length).min(limit.into()));
+    let mut end = Point { x: middle(x, width, cx.viewport().0), y: middle(y, height, cx.viewport().1) };
+    let short = |at: f64, length: f64| (at - SHORT_OF_MIDDLE_PX.min(length / 4.0)).max(0.0);
+    let scrolled_by = async || element.ask::<Point>("scrolledBy", json!([])).await;
+    let (mut at, mut scrolled) = (start, scrolled_by().await?);
+    for _ in 0..MAX_APPROACHES {
+        at = hover(at, Point { x: short(end.x, width), y: short(end.y, height) }).await?;
+        if scrolled_by().await.ok().is_none_or(|now| now == scrolled) {
+            return Ok((at, end));
         }
+        // A list scrolls while the pointer is near its edge. Its items also make way, so their boxes no longer tell.
+        element.ask::<IgnoredAny>("bringIntoView", json!([true])).await?;
+        let now = scrolled_by().await?;
+        (end, scrolled) = (Point { x: end.x + scrolled.x - now.x, y: end.y + scrolled.y - now.y }, now);
     }
+    Err(Trouble::from(Why::Moving).about(target))
 }
 
 /// Each move is awaited, or the browser would merge them into one.

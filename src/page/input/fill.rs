@@ -60,7 +60,12 @@ pub(super) enum Kind {
 
 impl Field {
     pub fn holds(&self, text: &str) -> bool {
-        if self.r#type == "password" { self.held == text } else { is_same_text(text, &self.held) }
+        match &*self.r#type {
+            "password" => self.held == text,
+            // A part of a date shows `05`, and states its value as 5.
+            "" if self.thing.role == "spinbutton" && self.held == text.trim().trim_start_matches('0') => true,
+            _ => is_same_text(text, &self.held),
+        }
     }
 }
 

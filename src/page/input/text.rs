@@ -3,13 +3,13 @@
 use futures::TryFutureExt;
 use serde_json::json;
 
-use super::fill::{Field, read, read_back};
+use super::fill::{Field, read_back};
 use super::keyboard::{Selection, focus, insert};
 use super::keys::Chord;
-use super::landing::{Event, confirm, send, send_and_check};
-use crate::operation::{Cause, Failure, Obstacle};
+use super::landing::{confirm, send_and_check};
+use crate::operation::Obstacle;
 use crate::page::Cx;
-use crate::page::inside::{Element, Trouble, fold, wait_for_work};
+use crate::page::inside::{Element, Trouble, fold};
 
 const CURRENCY_SIGNS: [char; 5] = ['$', '£', '€', '¥', '₹'];
 
@@ -24,51 +24,21 @@ pub(super) async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &
         focus(cx, element, Selection::All).await?;
     }
     cx.acted();
-    match replace_selection(cx, element, &text).await {
-        // Some masks work out what was typed by comparing it with what was there.
-        Err(
-            refusal @ Trouble::Final(Failure { cause: Cause::ActionFailed { reason: Obstacle::ValueRejected }, .. }),
-        ) if is_garbled(element, &field.held, &text).await => {
-            if clear(cx, element).await.is_err() {
-                return Err(refusal);
-            }
-            replace_selection(cx, element, &text).await?;
-        }
-        outcome => outcome?,
-    }
-    if cx.observe && field.thing.role == "combobox" && read(element).await.is_ok_and(|now| now.thing.is("expanded")) {
-        cx.tab.sight.remark.set(Some("The text is only typed. To choose an option, click it.".into()));
-    }
-    Ok(())
-}
-
-async fn replace_selection(cx: &Cx<'_>, element: &Element, text: &str) -> Result<(), Trouble> {
+    let events = match &*text {
+        "" => Chord::parse("Delete").iter().flat_map(Chord::stroke).collect(),
+        text => vec![insert(text)],
+    };
     let check = || {
         let landed = confirm(cx, &element.document);
         let _committed = element.document.ask_soon::<()>("commit", json!([element.number]));
-        let kept = read_back(cx, element, |now| now.holds(text) || (now.is_windowed && ends_alike(text, &now.held)));
+        let kept = read_back(cx, element, |now| now.holds(&text) || (now.is_windowed && ends_alike(&text, &now.held)));
         landed.and_then(|()| kept)
     };
-    send_and_check(cx, if text.is_empty() { deletion() } else { vec![insert(text)] }, check).await
-}
-
-/// Whether the old text has given way to one of the new text's form. Clearing the field then loses nothing.
-async fn is_garbled(element: &Element, old: &str, new: &str) -> bool {
-    let length = |text: &str| text.chars().filter(|character| character.is_alphanumeric()).count();
-    let is_mixture = |now: Field| now.held != old && length(&now.held) == length(new);
-    !old.is_empty() && !new.is_empty() && read(element).await.is_ok_and(is_mixture)
-}
-
-async fn clear(cx: &Cx<'_>, element: &Element) -> Result<(), Trouble> {
-    focus(cx, element, Selection::All).await?;
-    send(cx, deletion()).await?;
-    confirm(cx, &element.document).await?;
-    wait_for_work(cx).await?;
-    focus(cx, element, Selection::All).await
-}
-
-fn deletion() -> Vec<Event> {
-    Chord::parse("Delete").iter().flat_map(Chord::stroke).collect()
+    send_and_check(cx, events, check).await?;
+    if cx.observe && !text.is_empty() && (field.thing.is("expanded") || field.thing.is("collapsed")) {
+        cx.tab.sight.remark.set(Some("The text is only typed. To choose an option, click it.".into()));
+    }
+    Ok(())
 }
 
 /// An editor that draws only some lines draws those at the caret, and so the last.

@@ -178,6 +178,7 @@ fn markdown_of(look: &Look) -> String {
     for piece in &look.pieces {
         match piece {
             Piece::Text(text) => html += &escape(text),
+            Piece::Cell => html += " | ",
             Piece::Tag(Tag(name, attributes)) => {
                 let attributes = attributes.iter().map(|(name, value)| format!(" {name}=\"{}\"", escape(value)));
                 html += &format!("<{name}{}>", attributes.collect::<String>());

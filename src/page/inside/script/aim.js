@@ -1,9 +1,9 @@
 // Finding a point at which the pointer really hits an element.
 
-import { attribute, boxOf, childrenOf, elementAt, lineage, plain, rootOf } from './dom.js';
+import { attribute, boxOf, childrenOf, elementAt, focusedElement, lineage, plain, rootOf } from './dom.js';
 import { labelsOf } from './names.js';
 import { Hindrance } from './refs.js';
-import { controlRole } from './roles.js';
+import { controlRole, isPickerInput } from './roles.js';
 import { describe, isDisabled } from './things.js';
 
 /** @typedef {{x: number, y: number}} Point */
@@ -12,6 +12,8 @@ import { describe, isDisabled } from './things.js';
 const ALIGNMENTS = ['center', 'end', 'start'];
 const FRACTIONS = [0.5, 0.2, 0.8, 0.05, 0.95];
 const MAX_BOXES = 8;
+const MAX_SHELL_PX = 64;
+const LAYERS = /^(listbox|menu|dialog|alertdialog)$/;
 const GEOMETRY = /transform|translate|scale|rotate|top|left|right|bottom|inset|margin|width|height/i;
 
 /**
@@ -69,14 +71,27 @@ function* pointsOf(boxes) {
 }
 
 /**
+ * The select that is drawn around an input, and takes its clicks.
+ * @param {Element} element
+ */
+function shellOf(element) {
+  const shell = isPickerInput(element) ? lineage(element)[2] : undefined;
+  return shell && boxOf(shell).height <= MAX_SHELL_PX ? shell : undefined;
+}
+
+/**
  * How a pointer on `hit` reaches `element`: directly, by way of another control inside it, or not at all.
  * @param {Element | null} hit
  * @param {Element} element
  */
 export function reach(hit, element) {
   const path = lineage(hit);
+  const shell = shellOf(element);
   const index = path.findIndex(
-    (each) => each === element || (each instanceof HTMLLabelElement && each.control === element),
+    (each) =>
+      each === element ||
+      (each === shell && !path.slice(0, path.indexOf(each)).some(controlRole)) ||
+      (each instanceof HTMLLabelElement && each.control === element),
   );
   if (index < 0) return undefined;
   return path.slice(0, index).some(controlRole) ? 'indirect' : 'direct';
@@ -90,11 +105,12 @@ export function scrollTo(element, block) {
 }
 
 /**
- * The element and its labels, where they are drawn. A label takes the clicks of a control that is out of sight.
+ * The element and its stand-ins, where they are drawn. A label takes the clicks of a control that is out of sight.
  * @param {Element} element
  */
 export function facesOf(element) {
-  const faces = [element, ...labelsOf(element)].filter(
+  const drawnAround = shellOf(element) ? lineage(element).slice(1, 2) : [];
+  const faces = [element, ...drawnAround, ...labelsOf(element)].filter(
     (face) => getComputedStyle(face).visibility === 'visible' && boxesOf(face).length > 0,
   );
   if (faces.length === 0) throw new Hindrance('hidden');
@@ -168,8 +184,13 @@ function isClippedAway(element) {
 /** @type {(cover: Element | null | undefined, element: Element) => Hindrance} */
 export function coveredBy(cover, element) {
   const path = lineage(element);
-  if (isClippedAway(element)) return new Hindrance('outOfView');
+  if (isClippedAway(shellOf(element) ?? element)) return new Hindrance('outOfView');
   if (cover && !path.includes(cover)) return new Hindrance('covered', describe(overlayOf(cover, element) ?? cover));
+  if (document.body && getComputedStyle(document.body).pointerEvents === 'none') {
+    // So a page shuts out all but an open list, menu or dialog.
+    const open = lineage(focusedElement()).findLast((each) => LAYERS.test(attribute(each, 'role') ?? ''));
+    if (open && !path.includes(open)) return new Hindrance('covered', describe(open));
+  }
   // The pointer fell through to what lies behind it.
   const isShut =
     getComputedStyle(element).pointerEvents === 'none' || path.some((each) => attribute(each, 'inert') !== null);
@@ -228,6 +249,15 @@ export async function staysStill(element) {
   const after = boxOf(element);
   return Math.abs(after.x - before.x) < 1 && Math.abs(after.y - before.y) < 1;
 }
+
+/**
+ * How far all that holds an element is scrolled.
+ * @type {(element: Element) => Point}
+ */
+export const scrolledBy = (element) =>
+  lineage(element)
+    .slice(1)
+    .reduce(({ x, y }, each) => ({ x: x + plain(each).scrollLeft, y: y + plain(each).scrollTop }), { x: 0, y: 0 });
 
 /**
  * Where a frame's viewport lies in this one, and how much it is scaled.

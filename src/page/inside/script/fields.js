@@ -1,7 +1,7 @@
 // Fields of every kind: what they are, what they hold, and the steps of changing them that no key can do.
 
 import { coveredBy, facesOf, locate, overlayOf } from './aim.js';
-import { attribute, focusedElement, lineage, plain, queryAll } from './dom.js';
+import { attribute, boxOf, focusedElement, lineage, plain, queryAll } from './dom.js';
 import { Hindrance, numberOf } from './refs.js';
 import {
   controlRole,
@@ -9,6 +9,7 @@ import {
   isFileInput,
   isMasked,
   isNativeToggle,
+  isPickerInput,
   isTextual,
   isWindowed,
   TOGGLE_ROLES,
@@ -31,7 +32,7 @@ function kindOf(element) {
   if (isNativeToggle(element) || TOGGLE_ROLES.has(role) || attribute(element, 'aria-pressed')) return 'toggle';
   if (isTextual(element) && role !== 'button') {
     if (FORMATTED_TYPES.has(element.type)) return 'formatted';
-    return role === 'combobox' && element.readOnly ? 'picker' : 'text';
+    return isPickerInput(element) ? 'picker' : 'text';
   }
   if (isEditor(element)) return 'text';
   if (role === 'combobox' || role === 'listbox' || attribute(element, 'aria-haspopup') === 'listbox') return 'picker';
@@ -56,6 +57,8 @@ export function fieldFor(element) {
 /** @param {Element} field */
 function heldBy(field) {
   if (isNativeToggle(field) || kindOf(field) === 'toggle') return checkedState(field) ?? 'false';
+  // An input of no size leaves it to its parent to show the choice.
+  if (isPickerInput(field) && boxOf(field).width <= 1) return field.parentElement?.innerText ?? '';
   if (isTextual(field)) return field.value;
   return attribute(field, 'aria-valuenow') ?? plain(/** @type {HTMLElement} */ (field)).innerText ?? '';
 }
@@ -133,7 +136,6 @@ export function announce(field, ...types) {
 export function commit(field) {
   if (!isTextual(field) || focusedElement() !== field) return;
   const { value } = field;
-  field.dispatchEvent(new KeyboardEvent('keyup', { key: 'Unidentified', keyCode: 229, bubbles: true, composed: true }));
   announce(field, 'change');
   const ended = new AbortController();
   /** @param {Event} event */
@@ -142,6 +144,7 @@ export function commit(field) {
   };
   addEventListener('change', skipRepeat, { capture: true, signal: ended.signal });
   addEventListener('blur', () => ended.abort(), { capture: true, signal: ended.signal });
+  field.dispatchEvent(new KeyboardEvent('keyup', { key: 'Unidentified', keyCode: 229, bubbles: true, composed: true }));
 }
 
 /**
@@ -163,15 +166,13 @@ export function setFormatted(field, value) {
   return trial.value;
 }
 
-/**
- * Whether a click would take it out of the choice. In other lists, and in a field's own, `selected` may only mean that
- * it is highlighted.
- * @param {Element} option
- */
-export function isAmongChosen(option) {
+/** @param {Element} option */
+export function listing(option) {
   const around = lineage(option);
-  const isMultiple = around.some((each) => attribute(each, 'aria-multiselectable') === 'true');
-  return isMultiple && option.ariaSelected === 'true' && !around.some((each) => controlRole(each) === 'combobox');
+  return {
+    takesSeveral: around.some((each) => attribute(each, 'aria-multiselectable') === 'true'),
+    isInField: around.some((each) => controlRole(each) === 'combobox'),
+  };
 }
 
 /** @type {(field: Element, indexes: number[], values: string[]) => void} */

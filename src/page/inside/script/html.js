@@ -103,7 +103,7 @@ export function visibleHtml(root, room, enough) {
       const kept = isMeaningful ? tag : isBox && !inRow && 'div';
       const stated = isMeaningful ? undefined : statedRole(element);
       const startsRow = stated === 'row' && kept === 'div';
-      if (inRow && shown && CELL_ROLES.has(stated ?? '')) write(' | ');
+      if (inRow && shown && CELL_ROLES.has(stated ?? '')) pieces.push('cell');
       const gap =
         display.startsWith('inline-') || (isBox && inRow) || (isUnlinked && !plain(element).closest('sup')) ? ' ' : '';
       write(shown && isRaisedNumber(element) ? '^' : gap);

@@ -103,7 +103,7 @@ export class Layout {
   preformatted(text) {
     for (const [index, line] of text.split('\n').entries()) {
       if (this.out.isFull) return;
-      if (index > 0) this.out.endLine();
+      if (index > 0) this.out.breakLine();
       const indent = this.out.isAtLineStart && /^[ \t]+/.exec(line)?.[0];
       if (indent) this.out.add({ verbatim: indent.slice(0, MAX_SPAN) });
       this.out.write(indent ? line.trimStart() : line);

@@ -23,7 +23,6 @@ import {
   isFileInput,
   isNativeToggle,
   isTextual,
-  isWindowed,
   NAMED_BY_CONTENT,
   setOf,
   statedRole,
@@ -221,7 +220,6 @@ class Walk {
     const thing = this.describe(element, role);
     if (role === 'link' && refusesPointer(element, style))
       thing.state = [...new Set([...(thing.state ?? []), 'disabled'])];
-    if (role === 'textbox' && isWindowed(element)) thing.state = [...(thing.state ?? []), 'partial'];
     const isLeaf = NAMED_BY_CONTENT.has(role);
     const inner = this.inner({ ...place, inControl: isLeaf && role !== 'treeitem' });
     const words = wordsOf(inner, role === 'textbox');
@@ -284,7 +282,9 @@ const isNativeField = (element) => isTextual(element) || element instanceof HTML
  * @type {(link: Element, style: CSSStyleDeclaration) => boolean}
  */
 const refusesPointer = (link, style) =>
-  style.pointerEvents === 'none' && getComputedStyle(link.parentElement ?? link).pointerEvents !== 'none';
+  style.pointerEvents === 'none' &&
+  getComputedStyle(link.parentElement ?? link).pointerEvents !== 'none' &&
+  [...link.children].every((child) => getComputedStyle(child).pointerEvents === 'none');
 
 /** @type {(element: Element) => string} */
 const labelOf = (element) => shorten(nameOf(element, ''), MAX_CLICKABLE_NAME * 2);

@@ -2,12 +2,12 @@
 // Listen only on the window, never on a node: `page_handle` in unseen.rs says why.
 
 import { comeToRest, listenToProbe, pulse, watch, wheelPoint } from './activity.js';
-import { aim, aimThrough, bringIntoView, frameOrigin, nextFrames, staysStill } from './aim.js';
+import { aim, aimThrough, bringIntoView, frameOrigin, nextFrames, scrolledBy, staysStill } from './aim.js';
 import { playChord, takeCopied } from './clipboard.js';
 import { cover, coverFrames, drawCovers, texts, uncover } from './cover.js';
 import { endDelivery, letPageAnswer, untilHandled } from './delivery.js';
 import { elementAt, focusedElement, isFrame } from './dom.js';
-import { choose, commit, fieldFor, focusOn, isAmongChosen, readField, setFormatted } from './fields.js';
+import { choose, commit, fieldFor, focusOn, listing, readField, setFormatted } from './fields.js';
 import { insertSecret, sealChanged, sealNextBox, wipeChanged } from './entering.js';
 import { deliverFiles, receiverFor, stageBytes, stageFiles } from './files.js';
 import { armGuard, disarmGuard, listenFirst, noteLanded } from './guard.js';
@@ -65,6 +65,7 @@ const QUESTIONS = {
   staysStill: byNumber(staysStill),
   bringIntoView: byNumber(bringIntoView),
   frameOrigin: byNumber(frameOrigin),
+  scrolledBy: byNumber(scrolledBy),
   /**
    * Tells of the frame that is under a point, or else of the one that has the focus.
    * @param {import('./aim.js').Point | null} point
@@ -104,7 +105,11 @@ const QUESTIONS = {
   setFormatted: forInput(setFormatted),
   choose: forInput(choose),
   isSelected: byNumber((option) => option.ariaSelected === 'true'),
-  isAmongChosen: byNumber(isAmongChosen),
+  listing: byNumber(listing),
+  isOtherSliderFocused: byNumber((handle) => {
+    const focused = focusedElement();
+    return focused !== null && focused !== handle && controlRole(focused) === 'slider';
+  }),
   playChord(command, key, text) {
     playChord(command, key, text);
     noteLanded();

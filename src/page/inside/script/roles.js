@@ -30,13 +30,28 @@ export function isEditor(element) {
 }
 
 /**
- * An editor that draws only the lines near its view, and leaves gaps for the rest. Only its own keys reach all its text.
+ * An editor that draws only the lines near its view, and leaves gaps for the rest, or one that takes its keys through
+ * a text area with a few of its lines. Only its own shortcuts reach all its text.
+ * @param {Element} element
+ */
+export function isWindowed(element) {
+  if (element instanceof HTMLTextAreaElement)
+    return element.ariaRoleDescription !== null && getComputedStyle(element).position === 'absolute';
+  return (
+    isEditor(element) &&
+    plain(element).querySelector(':scope > div[style^=height]:empty') !== null &&
+    getComputedStyle(element).whiteSpaceCollapse !== 'collapse'
+  );
+}
+
+/**
+ * It takes no text, and only holds the focus for a select that is drawn around it.
  * @type {(element: Element) => boolean}
  */
-export const isWindowed = (element) =>
-  isEditor(element) &&
-  plain(element).querySelector(':scope > div[style^=height]:empty') !== null &&
-  getComputedStyle(element).whiteSpaceCollapse !== 'collapse';
+export const isPickerInput = (element) =>
+  element instanceof HTMLInputElement &&
+  controlRole(element) === 'combobox' &&
+  (element.readOnly || element.ariaReadOnly === 'true');
 
 /**
  * The role of an element that says that it can be acted on.

@@ -47,10 +47,13 @@ function readingOf(gauge) {
 }
 
 /** @type {(element: Element) => boolean} */
-const isSpinner = (element) =>
-  plain(element)
-    .getAnimations({ subtree: true })
-    .some(({ effect }) => effect?.getComputedTiming().endTime === Infinity);
+const isSpinner = (element) => plain(element).getAnimations({ subtree: true }).some(turnsForEver);
+
+/** @type {(animation: Animation) => boolean} */
+const turnsForEver = ({ effect }) =>
+  effect instanceof KeyframeEffect &&
+  effect.getComputedTiming().endTime === Infinity &&
+  effect.getKeyframes().some(({ rotate, transform }) => rotate || /rotate/.test(String(transform)));
 
 /** @param {Element} part */
 function stateOfPart(part) {

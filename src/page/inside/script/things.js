@@ -11,6 +11,7 @@ import {
   isNativeToggle,
   isPassword,
   isTextual,
+  isWindowed,
   setOf,
   statedRole,
   TOGGLE_ROLES,
@@ -120,6 +121,7 @@ function stateOf(element, role) {
     if (checked === 'true' || checked === 'mixed') state.push(checked === 'true' ? 'checked' : checked);
   }
   if (isItselfDisabled(element)) state.push('disabled');
+  if (role === 'textbox' && isWindowed(element)) state.push('partial');
   if (tagOf(element) === 'summary') {
     state.push(element.parentElement?.matches('details[open]') ? 'expanded' : 'collapsed');
   }

@@ -15,7 +15,7 @@ const FAR_OFF_PX = -999;
 const MIN_OPACITY = 0.05;
 const EMPTY_CLIP = /^rect\([01]px, [01]px, [01]px, [01]px\)$/;
 const EMPTY_CLIP_PATH = /^(inset\((50|100)%\)|circle\(0)/;
-const CARRIERS = 'select, textarea, input:not([type]), input[type=text]';
+const CARRIERS = 'select, textarea, input:not([type]), input[type=text], input[aria-hidden=true]';
 const NEVER_RENDERED = new Set(['noscript', 'script', 'style', 'title', 'desc', 'defs', 'symbol', 'metadata']);
 
 /**
