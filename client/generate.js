@@ -26,7 +26,7 @@ const closed = (schema) =>
 
 /** @type {(name: string, schema: Schema) => Promise<string>} */
 const declare = (name, schema) =>
-  compile(closed(schema), name, { bannerComment: '', format: false, ignoreMinAndMaxItems: true });
+  compile(closed(schema), name, { bannerComment: '', ignoreMinAndMaxItems: true });
 
 /** @type {(entry: Entry) => string} */
 function row({ spec: { kind, nested, yields } }) {

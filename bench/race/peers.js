@@ -7,7 +7,7 @@ import { CACHE } from '../../scripts/paths.js';
 import { startChromium, tempDir } from '../../tests/support/index.js';
 import { connectMcp } from './driver.js';
 
-const PACKAGES = { '@playwright/mcp': '0.0.88', 'chrome-devtools-mcp': '1.13.0', 'agent-browser': '0.41.2' };
+const PACKAGES = { '@playwright/mcp': '0.0.88', 'chrome-devtools-mcp': '1.17.0', 'agent-browser': '0.45.0' };
 const FOLDER = join(CACHE, 'peers');
 
 /** @typedef {{command?: string, args: string[], env?: Record<string, string>}} Program */

@@ -1,6 +1,5 @@
 //! The box's HTTP API. It has the shape of Browser Run's session API, so that one client serves both.
 
-use std::convert::Infallible;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 use std::time::Duration;
@@ -55,7 +54,7 @@ pub async fn serve(listener: TcpListener, key: String, current: watch::Receiver<
         let api = api.clone();
         let service = service_fn(move |request| {
             let api = api.clone();
-            async move { Ok::<_, Infallible>(api.answer(request).await.unwrap_or_else(Refusal::into_response)) }
+            async move { Ok::<_, !>(api.answer(request).await.unwrap_or_else(Refusal::into_response)) }
         });
         let connection = http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service);
         spawn_local(connection.with_upgrades());
@@ -70,7 +69,7 @@ impl Api {
             (Method::POST, ["devtools", "browser"]) => self.open(request).await,
             (Method::GET, ["devtools", "browser", id]) => self.connect(id, request),
             (Method::GET, ["devtools", "session"]) => {
-                let ids = self.current.borrow().as_ref().map(|browser| browser.ids()).unwrap_or_default();
+                let ids = self.current.borrow().as_ref().map_or_default(|browser| browser.ids());
                 Ok(reply(ids.iter().map(|id| json!({ "sessionId": id })).collect()))
             }
             (Method::GET, ["devtools", "session", id]) => self.find(id).map(|_| reply(json!({ "sessionId": id }))),

@@ -9,7 +9,7 @@ import { LOOPBACK } from './loopback.js';
 export const WORKER_NAME = 'oyster-browser';
 
 /** The same as wrangler.toml's. */
-export const COMPATIBILITY = { compatibilityDate: '2026-12-08' };
+export const COMPATIBILITY = { compatibilityDate: '2026-12-25' };
 export const OBJECTS = { LEASES: 'Lease', TEAMS: 'Team', GATE: 'Gate' };
 
 /** Gives the path of the built Worker. */

@@ -49,7 +49,7 @@ impl Attached {
 impl BrowserSessions for Attached {
     /// Interception alone misses WebSockets, and lapses whenever the socket is down.
     fn check(&self, rules: &HostRules) -> Result<(), Failure> {
-        if rules.is_empty() { Ok(()) } else { Err(Attachment::has_no_host_lists()) }
+        rules.is_empty().ok_or_else(Attachment::has_no_host_lists)
     }
 
     async fn create(&self, _: &HostRules, _: Millis) -> Result<String, ProviderError> {

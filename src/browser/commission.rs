@@ -1,6 +1,7 @@
 //! Beginning an execution: all that is checked before a slot is taken or a lease's object exists.
 
-use scopeguard::ScopeGuard;
+use std::mem::DropGuard;
+
 use url::Url;
 
 use super::context::Context;
@@ -98,7 +99,7 @@ impl Browser {
         let (team_id, lease_id) = (charter.owner.team_id.clone(), charter.id.clone());
         let (op, keyed) = (charter.job.operation().to_owned(), charter.job.is_keyed());
         // Without its answer or a key, nobody could ever use or close the lease.
-        let unanswered = scopeguard::guard((), |()| {
+        let unanswered = DropGuard::new((), |()| {
             let (context, team_id, lease_id) = (self.context.clone(), team_id.clone(), lease_id.clone());
             if !keyed {
                 self.context.runtime().spawn(Box::pin(async move { context.abandon(&team_id, &lease_id).await }));
@@ -107,7 +108,7 @@ impl Browser {
         let message = Message::Open { charter: Box::new(charter), order: Box::new(order) };
         let reply = self.context.ask_lease(&team_id, &lease_id, message, None).await;
         let reply = reply.map_err(|unreached| unreached.failure(&op, Recovery::Retry))?;
-        ScopeGuard::into_inner(unanswered);
+        DropGuard::dismiss(unanswered);
         reply?.read()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -106,10 +107,10 @@ impl GateObject {
             return Err(throttled("open"));
         }
         let ticket = self.tickets.replace(self.tickets.get() + 1);
-        scopeguard::defer! {
+        let _leaving = DropGuard::new((), |()| {
             self.passed.borrow_mut().remove(&ticket);
             self.step(Event::Withdraw { ticket });
-        }
+        });
         self.step(Event::Arrive { team_id, launch: Launch { ticket, execution_id, over_by } });
         let verdict = self.changed.until(|| {
             let has_passed = self.passed.borrow().contains(&ticket);

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::mem::DropGuard;
 use std::rc::{Rc, Weak};
 
 use async_trait::async_trait;
@@ -63,7 +64,7 @@ impl InProcess {
 #[async_trait(?Send)]
 impl Registry for InProcess {
     async fn send(&self, to: &Address, parcel: Parcel) -> Result<Reply, Unreached> {
-        scopeguard::defer!(self.tidy(to));
+        let _tidying = DropGuard::new((), |()| self.tidy(to));
         let object = self.object(to).ok_or(Unreached)?;
         object.receive(parcel).await
     }

@@ -56,7 +56,7 @@ impl Records {
         if let Some(found) = records.get::<usize>(FORMAT_KEY) {
             records.marked.set(true);
             // What a later release wrote is left alone.
-            records.check(if (1..=records.format).contains(&found) { Ok(()) } else { Err(StoreError) });
+            records.check((1..=records.format).contains(&found).ok_or(StoreError));
             for (format, migration) in (2_usize..).zip(migrations).skip(found.saturating_sub(1)) {
                 let mut writes = records.check(migration(&*records.store));
                 writes.push(put(FORMAT_KEY, &format));

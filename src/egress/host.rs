@@ -27,7 +27,7 @@ impl Host {
             url::Host::Ipv4(address) => Some(IpAddr::from(address).into()),
             url::Host::Ipv6(address) => Some(IpAddr::from(address).into()),
             url::Host::Domain(name) => {
-                let name = name.strip_suffix('.').unwrap_or(&name);
+                let name = name.trim_suffix('.');
                 // Resolvers disagree on what an empty label or a stray symbol means.
                 let is_label = |label: &str| {
                     !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))

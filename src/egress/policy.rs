@@ -62,7 +62,7 @@ impl Policy {
     }
 
     fn check_lists(&self, host: &Host) -> Result<(), Failure> {
-        if self.rules.permits(host) { Ok(()) } else { Err(not_allowed(host)) }
+        self.rules.permits(host).ok_or_else(|| not_allowed(host))
     }
 
     async fn look_up(&self, name: &str, endpoint: &Endpoint, resolver: &dyn Resolver) -> Result<Vec<IpAddr>, Failure> {

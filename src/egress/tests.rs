@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::cell::Cell;
 use std::net::{IpAddr, Ipv4Addr};
 
@@ -292,7 +293,7 @@ fn noise_never_panics_and_clean_forms_are_stable() {
             assert_eq!(endpoint.to_string().parse(), Ok(endpoint), "{text:?}");
         }
         if let Ok(url) = admit(&Policy::default(), &format!("http://{text}"), &dns("10.0.0.1")) {
-            assert!(matches!(Host::parse(url.host_str().unwrap()), Some(Host::Address(to)) if is_public(to)), "{url}");
+            assert_matches!(Host::parse(url.host_str().unwrap()), Some(Host::Address(to)) if is_public(to), "{url}");
         }
         assert_eq!(doh::addresses(text.as_bytes()), Err(Unresolved));
     }

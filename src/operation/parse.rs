@@ -13,7 +13,7 @@ const MAX_ERROR_CHARS: usize = 600;
 /// Reads a body that must be one JSON object.
 pub fn parse_json(body: &[u8]) -> Result<Fields, Failure> {
     // Windows tools begin a file with a byte order mark.
-    match serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)) {
+    match serde_json::from_slice(body.trim_prefix("\u{feff}".as_bytes())) {
         Ok(Value::Object(fields)) => Ok(fields),
         Ok(_) => Err(Failure::invalid("The body must be a JSON object.")),
         Err(_) if body.starts_with(b"\xff\xfe") => Err(Failure::invalid("The body is UTF-16. Save it as UTF-8.")),

@@ -7,7 +7,7 @@ use super::{Cause, Failure, Recovery};
 
 /// Made from the content, so that no version has to be stored.
 pub fn entity_tag(value: &impl Serialize) -> String {
-    format!("{:.24x}", Sha256::digest(serde_json::to_vec(value).unwrap_or_default()))
+    hex::encode(&Sha256::digest(serde_json::to_vec(value).unwrap_or_default())[..12])
 }
 
 /// An `If-Match` header. The default is none.

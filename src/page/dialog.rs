@@ -85,8 +85,7 @@ pub fn closed(tab: &Tab, event: &Event<'_>) -> Option<()> {
 pub async fn answer(cx: &Cx<'_>, Dialog { accept, text }: &Dialog) -> Result<(), Failure> {
     let Some(dialog) = cx.tab.dialog.take() else {
         let elsewhere = cx.pages.find_tab(|tab| tab.holder.is_seen_by(cx.caller) && tab.dialog.borrow().is_some());
-        let hint =
-            elsewhere.map(|tab| format!(" There is one in tab {}: give its `tabId`.", tab.id)).unwrap_or_default();
+        let hint = elsewhere.map_or_default(|tab| format!(" There is one in tab {}: give its `tabId`.", tab.id));
         let message = format!("No dialog is open in tab {}.{hint}", cx.tab.id);
         return Err(Failure::action_failed(Obstacle::NoDialog, Recovery::Observe, message));
     };

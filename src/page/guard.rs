@@ -132,8 +132,7 @@ pub fn paused(pages: &Pages, from: Option<&Attached>, event: &Event<'_>) -> Opti
         match Url::parse(&paused.request.url) {
             Ok(url) if LOCAL_SCHEMES.contains(&url.scheme()) => release(session, &paused),
             url => {
-                paused.request.url =
-                    clipped(&url.map(|url| url.origin().ascii_serialization()).unwrap_or_default(), 300);
+                paused.request.url = clipped(&url.map_or_default(|url| url.origin().ascii_serialization()), 300);
                 judge(pages, session.clone(), paused);
             }
         }

@@ -1,6 +1,6 @@
 //! Sending a tab somewhere, and waiting for it to get there.
 
-use std::convert::Infallible;
+use std::mem::DropGuard;
 
 use serde::Deserialize;
 use serde_json::json;
@@ -43,7 +43,7 @@ pub async fn navigate(cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
     let tab = cx.tab;
     tab.is_blank_popup.set(false);
     tab.leaving.set(true);
-    let _leaving = scopeguard::guard((), |()| tab.leaving.set(false));
+    let _leaving = DropGuard::new((), |()| tab.leaving.set(false));
     if let Some(open) = tab.dialog.take() {
         dialog::answer_unasked(cx.pages, tab, &open);
     }
@@ -62,7 +62,7 @@ pub async fn navigate(cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
     }
     end_dialog_loop(tab).await;
     // Chromium holds back every command to a tab that is navigating, so one that we give up on must be stopped.
-    let unfinished = scopeguard::guard((), |()| {
+    let unfinished = DropGuard::new((), |()| {
         if tab.dialog.borrow().is_none() {
             tab.session.tell("Page.stopLoading", json!({}));
         }
@@ -103,7 +103,7 @@ pub async fn navigate(cx: &Cx<'_>, navigate: &Navigate) -> Result<(), Failure> {
     };
     let downloading = tab.until(|| is_download().then_some(()));
     let Ok(gone) = unless(rescue, unless(downloading, going)).await;
-    scopeguard::ScopeGuard::into_inner(unfinished);
+    DropGuard::dismiss(unfinished);
     let error = gone.unwrap_or(Ok(None))?;
     let failure = tab.loading.borrow_mut().failure.take();
     match (failure, error) {
@@ -124,7 +124,7 @@ async fn end_dialog_loop(tab: &Tab) {
 }
 
 /// A script that never yields would keep the next page out of its process. The question goes out at once.
-fn interrupt_spinning(tab: &Tab) -> impl Future<Output = Infallible> {
+fn interrupt_spinning(tab: &Tab) -> impl Future<Output = !> {
     let responds = (tab.life.get() != Life::Crashed).then(|| tab.responds_within(SPIN_MS));
     async move {
         if let Some(responds) = responds

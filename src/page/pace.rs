@@ -3,6 +3,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
+use std::mem::DropGuard;
 
 use crate::port::{Millis, Runtime};
 
@@ -50,7 +51,7 @@ impl Pace {
     /// Lasts while its input is being sent.
     pub fn begin_action(&self) -> impl Drop {
         self.is_acting.set(true);
-        scopeguard::guard((), |()| self.is_acting.set(false))
+        DropGuard::new((), |()| self.is_acting.set(false))
     }
 
     pub fn has_room_at(&self) -> Millis {

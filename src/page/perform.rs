@@ -1,5 +1,7 @@
 //! Which code does each kind of step, and what is awaited before and after it.
 
+use std::mem::DropGuard;
+
 use super::inside::Medium;
 use super::run::{self, Call, Done, Part};
 use super::tab::Life;
@@ -176,9 +178,9 @@ async fn act(call: &Call<'_>, cx: &Cx<'_>, action: &Action) -> Result<(), Failur
             other => Err(Failure::invalid(format!("A {} cannot be run here.", other.spec().kind))),
         }
     };
-    let unfinished = scopeguard::guard((), |()| cx.tab.sight.disarm());
+    let unfinished = DropGuard::new((), |()| cx.tab.sight.disarm());
     match run::watched(cx, acting).await {
-        Ok(()) => scopeguard::ScopeGuard::into_inner(unfinished),
+        Ok(()) => DropGuard::dismiss(unfinished),
         Err(failure) if cx.has_acted.get() && aftermath::is_news(&failure) => {}
         Err(failure) if cx.has_acted.get() && run::is_overtaken(cx.tab, document, &failure) => {}
         Err(failure) => return Err(failure),
@@ -218,13 +220,13 @@ async fn manage_tabs(call: &Call<'_>, part: Part<'_>, Tabs { action, url }: &Tab
             }
             let tab = arrivals::open(pages, pages.holder_for(caller)).await?;
             // A failed call leaves no tab.
-            let unfinished = scopeguard::guard((), |()| tabs::discard(pages, &tab));
+            let unfinished = DropGuard::new((), |()| tabs::discard(pages, &tab));
             call.enter(&tab).await?;
             if url.is_some() {
                 let navigate = Navigate { url: url.clone(), ..Navigate::default() };
                 call.with(&tab, part, async |cx| go(call, cx, &navigate).await).await?;
             }
-            scopeguard::ScopeGuard::into_inner(unfinished);
+            DropGuard::dismiss(unfinished);
             tabs::select(pages, caller, &tab);
         }
     }

@@ -1,5 +1,7 @@
 //! Reading one of Chromium's streams a piece at a time.
 
+use std::mem::DropGuard;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use futures::stream::{self, LocalBoxStream};
@@ -23,7 +25,7 @@ pub fn pieces(session: Session, handle: String) -> LocalBoxStream<'static, Resul
         eof: bool,
     }
     let open =
-        scopeguard::guard((session, handle), |(session, handle)| session.tell("IO.close", json!({"handle": handle})));
+        DropGuard::new((session, handle), |(session, handle)| session.tell("IO.close", json!({"handle": handle})));
     fn read((session, handle): &(Session, String)) -> Reply<Piece> {
         session.send("IO.read", json!({"handle": handle, "size": PIECE_BYTES}))
     }

@@ -85,7 +85,7 @@ fn answer(read: &Read, url: String, result: Value) -> Result<Output, ProviderErr
             let found: Vec<Matches> = shaped(result)?;
             let each = scrape.selectors.iter().map(|selector| {
                 let matches = found.iter().find(|matches| matches.selector == **selector);
-                let elements = matches.map(|matches| matches.results.clone()).unwrap_or_default();
+                let elements = matches.map_or_default(|matches| matches.results.clone());
                 ScrapedSelector { selector: selector.to_string(), elements }
             });
             Output::Scrape(ScrapeResult::bounded(url, each.collect()))

@@ -56,7 +56,7 @@ impl Service {
         if body.is_some() {
             request = request.header(CONTENT_TYPE, "application/json");
         }
-        request.body(body.map(|body| body.to_string().into()).unwrap_or_default()).or(Err(ProviderError::Unreachable))
+        request.body(body.map_or_default(|body| body.to_string().into())).or(Err(ProviderError::Unreachable))
     }
 }
 

@@ -68,7 +68,7 @@ fn json(value: &impl Serialize) -> String {
 }
 
 fn digest(value: &impl Serialize) -> String {
-    format!("{:.24x}", Sha256::digest(json(value)))
+    hex::encode(&Sha256::digest(json(value))[..12])
 }
 
 impl Part {
@@ -230,7 +230,7 @@ mod tests {
                     .cookies
                     .push(serde_json::from_value(json!({ "name": "id", "domain": place, "value": value })).unwrap()),
                 Some((origin, name)) => {
-                    let items = Some(Item { name: name.into(), value: value.into() }).filter(|_| !name.is_empty());
+                    let items = (!name.is_empty()).then(|| Item { name: name.into(), value: value.into() });
                     logins.origins.push(Site {
                         origin: origin.into(),
                         local_storage: Vec::from_iter(items),

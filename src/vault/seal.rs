@@ -23,7 +23,7 @@ pub struct Opened<T> {
 impl Keyring {
     pub fn new<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Self {
         let key = |secret: &str| {
-            let mac = <Hmac<Sha256> as Mac>::new_from_slice(secret.as_bytes()).ok()?;
+            let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).ok()?;
             Some(XChaCha20Poly1305::new(&mac.chain_update("vault").finalize().into_bytes()))
         };
         Self(secrets.into_iter().filter_map(key).collect())

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use totp_rs::{Algorithm, TOTP};
+use totp_rs::{Algorithm, Builder};
 use url::Url;
 
 use crate::egress::{Host, HostList};
@@ -37,7 +37,7 @@ pub struct Secret {
 #[serde(rename_all = "camelCase")]
 enum Content {
     Value(String),
-    Otp { seed: Vec<u8>, hash: Hash, digits: usize, period: u64 },
+    Otp { seed: Vec<u8>, hash: Hash, digits: u8, period: u64 },
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -81,9 +81,12 @@ fn parse_otp(text: &str) -> Result<Content, &'static str> {
     let number = |name, default| parameter(name).map_or(Some(default), |text| text.parse::<u16>().ok());
     let mut base32 = parameter("secret").unwrap_or_else(|| text.to_ascii_uppercase());
     base32.retain(|letter| !letter.is_whitespace() && !matches!(letter, '-' | '='));
-    let seed = totp_rs::Secret::Encoded(base32).to_bytes().ok().filter(|seed| seed.len() >= MIN_SEED_BYTES);
+    let seed = totp_rs::Secret::try_from_base32(base32).map(|seed| seed.as_bytes().to_vec());
     Ok(Content::Otp {
-        seed: seed.ok_or("give the site's setup key (16 or more of A-Z and 2-7), or its otpauth:// link")?,
+        seed: seed
+            .ok()
+            .filter(|seed| seed.len() >= MIN_SEED_BYTES)
+            .ok_or("give the site's setup key (16 or more of A-Z and 2-7), or its otpauth:// link")?,
         hash: match parameter("algorithm").as_deref() {
             None | Some("SHA1") => Hash::Sha1,
             Some("SHA256") => Hash::Sha256,
@@ -91,9 +94,9 @@ fn parse_otp(text: &str) -> Result<Content, &'static str> {
             Some(_) => return Err("its algorithm must be SHA1, SHA256 or SHA512"),
         },
         digits: number("digits", 6)
+            .and_then(|digits| u8::try_from(digits).ok())
             .filter(|digits| (6..=8).contains(digits))
-            .ok_or("it must have 6 to 8 digits")?
-            .into(),
+            .ok_or("it must have 6 to 8 digits")?,
         period: number("period", 30)
             .filter(|&period| period > 0)
             .ok_or("its period must be a number of seconds")?
@@ -117,7 +120,9 @@ impl Secret {
                     Hash::Sha256 => Algorithm::SHA256,
                     Hash::Sha512 => Algorithm::SHA512,
                 };
-                TOTP::new_unchecked(algorithm, *digits, 0, *period, seed.clone()).generate(now / 1_000)
+                let codes = Builder::new().with_algorithm(algorithm).with_digits(*digits).with_step_duration(*period);
+                // Many sites give a shorter seed than the standard allows.
+                codes.with_secret(seed.clone()).build_noncompliant().generate(now / 1_000).to_string()
             }
         })
     }

@@ -6,8 +6,8 @@ import { tempDir } from '../support/index.js';
 import { doJobs } from './jobs.js';
 import { inCheckout, newMachine } from './machine.js';
 
-test('a git URL, with Node 20 and Rust', async (t) => {
-  const machine = await newMachine({ hasRust: true });
+test('a git URL, with Rust', async (t) => {
+  const machine = newMachine({ hasRust: true });
   machine.sh(`npm install 'git+${pathToFileURL(ROOT)}#${inCheckout(['git', 'rev-parse', 'HEAD']).trim()}'`);
   await doJobs(t, machine, { OYSTER_STATE_DIR: tempDir() });
 });

@@ -22,7 +22,7 @@ export async function doJobs(t, { project, env: bare, sh, command }, settings) {
     await server.ready();
     const { url, member, ask } = sourced(OYSTER_STATE_DIR);
     copyFileSync(join(import.meta.dirname, 'program.ts'), join(project, 'program.ts'));
-    sh(`${process.execPath} ${ROOT}/node_modules/.bin/tsc --strict --module nodenext program.ts >&2`);
+    sh(`${ROOT}/node_modules/.bin/tsc --strict --module nodenext program.ts >&2`);
 
     const script = "import('./program.js').then(async (it) => console.log(await it.signIn(...process.argv.slice(1))))";
     const words = ['-e', script, url, sh(`${command} token`, env), `${harbour.origin}/book`, PASSWORD];

@@ -1,14 +1,11 @@
-// Somebody else's machine: an empty project and home, Node 20, and perhaps no Rust.
+// Somebody else's machine: an empty project and home, Node, and perhaps no Rust.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { cachedNode } from '../../scripts/command/node.js';
 import { ROOT } from '../../scripts/paths.js';
 import { chromiumLauncher, tempDir } from '../support/index.js';
-
-const OLDEST_NODE = '20.20.2';
 
 /** Apart from the checkout's own, so that nothing is taken from it. Only compiled dependencies last between runs. */
 export const CARGO_TARGET_DIR = join(ROOT, 'target/install');
@@ -17,9 +14,9 @@ export const CARGO_TARGET_DIR = join(ROOT, 'target/install');
 export const inCheckout = ([program, ...words]) =>
   execFileSync(program, words, { cwd: ROOT, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
 
-export async function newMachine({ hasRust }) {
+export function newMachine({ hasRust }) {
   const [bin, project] = [tempDir(), tempDir()];
-  symlinkSync(await cachedNode(OLDEST_NODE), join(bin, 'node'));
+  symlinkSync(process.execPath, join(bin, 'node'));
   symlinkSync(process.env.npm_execpath, join(bin, 'npm'));
   writeFileSync(join(project, 'package.json'), '{"type": "module"}');
 
@@ -43,7 +40,6 @@ export async function newMachine({ hasRust }) {
       encoding: 'utf8',
       stdio: ['ignore', 'pipe', 'inherit'],
     }).trim();
-  assert.equal(sh('node --version'), `v${OLDEST_NODE}`);
   assert.equal(sh('command -v cargo || true') !== '', hasRust);
   return { project, env, sh, command: join(project, 'node_modules/.bin/oyster-browser') };
 }

@@ -1,4 +1,4 @@
-// A user's program, which is type-checked against the installed package and run on Node 20.
+// A user's program, which is type-checked against the installed package and then run.
 import { CloudBrowserUrlDenied, connectBrowser, overHttp } from 'oyster-browser/client';
 
 export async function signIn(url: string, token: string, page: string, password: string): Promise<string> {

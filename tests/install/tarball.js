@@ -1,6 +1,6 @@
 // The tarball from `npm pack`.
 import assert from 'node:assert/strict';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { launch } from '../command/command.js';
@@ -11,15 +11,14 @@ import { inCheckout, newMachine } from './machine.js';
 const folder = tempDir();
 const tarball = join(folder, inCheckout(['npm', 'pack', '--silent', '--pack-destination', folder]).trim());
 
-test('the tarball, with Node 20 and no Rust', async (t) => {
-  const machine = await newMachine({ hasRust: false });
+test('the tarball, with no Rust', async (t) => {
+  const machine = newMachine({ hasRust: false });
   machine.sh(`npm install ${tarball}`);
-  assert.ok(!existsSync(join(machine.project, 'node_modules/.bin/node')), "the project's own Node is left alone");
   await doJobs(t, machine);
 });
 
 test('the tarball, installed globally with no install scripts', async () => {
-  const machine = await newMachine({ hasRust: false });
+  const machine = newMachine({ hasRust: false });
   machine.sh(`npm install --global --prefix . --ignore-scripts ${tarball}`);
   const command = join(machine.project, 'bin/oyster-browser');
   assert.match(machine.sh(`${command} doctor`), /took a screenshot/);
@@ -27,7 +26,7 @@ test('the tarball, installed globally with no install scripts', async () => {
 });
 
 test('a tarball from another platform runs no browser until its own advice is followed', async (t) => {
-  const machine = await newMachine({ hasRust: true });
+  const machine = newMachine({ hasRust: true });
   machine.sh(`npm install ${tarball}`);
   const dist = join(machine.project, 'node_modules/oyster-browser/dist');
   writeFileSync(join(dist, 'oyster-box.platform'), 'sunos-sparc');

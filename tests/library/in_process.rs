@@ -1,5 +1,6 @@
 //! `create_browser`: the whole service with no platform under it.
 
+use std::assert_matches;
 use std::rc::Rc;
 
 use oyster_browser::operation::{Cause, EndReason, Handoff, MemberAction};
@@ -46,7 +47,7 @@ fn its_timers_end_an_idle_lease_and_give_the_slot_to_whoever_waits() {
         in_process(BrowserLimits { max_concurrent_per_team: 1, idle_timeout_ms: MINUTE, ..Default::default() });
     service.open();
     let asked_at = service.world.now();
-    assert!(matches!(service.call(json!({ "kind": "open" })).unwrap_err().cause, Cause::CapacityExceeded { .. }));
+    assert_matches!(service.call(json!({ "kind": "open" })).unwrap_err().cause, Cause::CapacityExceeded { .. });
     service.call(json!({ "kind": "open", "waitMs": 2 * MINUTE })).unwrap();
     assert_eq!(service.world.now() - asked_at, MINUTE);
 
@@ -60,7 +61,7 @@ fn it_hands_a_lease_to_a_person_and_back() {
     let service = in_process(BrowserLimits::default());
     let lease_id = service.open();
     service.run(service.door.handoff(&service.owner, Handoff { lease_id: lease_id.clone(), reason: None })).unwrap();
-    assert!(matches!(service.click(&lease_id).unwrap_err().cause, Cause::LeasePaused { .. }));
+    assert_matches!(service.click(&lease_id).unwrap_err().cause, Cause::LeasePaused { .. });
     service
         .run(service.door.member(
             &service.owner.team_id,

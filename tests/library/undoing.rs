@@ -1,5 +1,7 @@
 //! A failure or an abort at each step of `open` and `close`.
 
+use std::assert_matches;
+
 use oyster_browser::gate::AccountLimits;
 use oyster_browser::operation::Cause;
 use oyster_browser::team::MeterCall::{self, Hold, Release, Settle, Start};
@@ -82,7 +84,7 @@ fn an_open_that_is_aborted_at_any_step_undoes_the_earlier_ones() {
 fn a_denied_hold_takes_no_browser_and_leaves_no_bill() {
     let service = gated();
     service.world.weather.set_odds(Fault::HubDenial, 1_000);
-    assert!(matches!(service.call(open()).unwrap_err().cause, Cause::CreditDenied { .. }));
+    assert_matches!(service.call(open()).unwrap_err().cause, Cause::CreditDenied { .. });
     assert_eq!(heard(&service), [Hold]);
     assert_eq!(service.usage(json!({})).executions, []);
     assert_nothing_is_left(&service);

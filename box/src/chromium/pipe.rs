@@ -45,8 +45,7 @@ pub async fn read(pipe: impl AsyncRead + Unpin, max_bytes: usize, mut receive: i
             message.drain(END_BYTES..message.len() - END_BYTES);
         }
         if end.is_some() {
-            let text = String::from_utf8(std::mem::take(&mut message))
-                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+            let text = String::from_utf8_lossy_owned(std::mem::take(&mut message));
             receive(if bytes > max_bytes { Message::TooLarge(text, bytes) } else { Message::Whole(text) });
             bytes = 0;
         }

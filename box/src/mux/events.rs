@@ -131,7 +131,7 @@ impl Mux {
             target.top_level = true;
             target.view.clone()
         });
-        let mut clients = view.map(|view| view.clients()).unwrap_or_default();
+        let mut clients = view.map_or_default(|view| view.clients());
         clients.retain(|client| client.attaches(info));
         let holder = clients.iter().rposition(|client| client.pauses_new_targets.get()).map(|at| clients.remove(at));
         clients.iter().for_each(|client| self.attach(client, info.clone(), drop));

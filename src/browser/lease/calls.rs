@@ -1,6 +1,7 @@
 //! Calls on an open lease, from its agent or from the member who has taken it over.
 
 use std::cell::Cell;
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use super::runner::Runner;
@@ -129,11 +130,11 @@ impl Runner {
         let driver = self.take_the_wheel(&hand, spec.kind, deadline).await?;
 
         let started = Cell::new(false);
-        scopeguard::defer! {
+        let _ending = DropGuard::new((), |()| {
             hand.own_steps.update(|steps| steps - u32::from(started.get()));
             // The pages stay hushed until a member's last step has ended.
             if hand.member_id.is_some() { self.step(Event::Tick) } else { self.changed.notify() }
-        }
+        });
         let may_run = || {
             (hand.may_drive)(&self.lease())?;
             if !started.replace(true) {
@@ -168,7 +169,7 @@ impl Runner {
         }
         self.traffic.calls.update(|calls| calls + 1);
         self.lease.borrow_mut().call_began(self.context.now());
-        Ok(scopeguard::guard((), |()| {
+        Ok(DropGuard::new((), |()| {
             self.traffic.calls.update(|calls| calls - 1);
             self.lease.borrow_mut().call_ended(self.context.now());
         }))

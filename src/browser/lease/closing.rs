@@ -1,5 +1,6 @@
 //! Ending a lease, and all that must follow.
 
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use super::keeper::{self, MEMORY_KEY};
@@ -15,7 +16,7 @@ use crate::provider::{ProviderError, Unfit};
 impl Runner {
     pub async fn close(self: &Rc<Self>, reason: EndReason) -> Closed {
         let (runtime, patience) = (self.context.runtime(), self.context.limits.close_confirm_ms);
-        let ending = scopeguard::guard((), |()| self.step(Event::End(reason)));
+        let ending = DropGuard::new((), |()| self.step(Event::End(reason)));
         // Just after a restart, only a new socket can show that the browser has lived until now.
         runtime.within(patience / 2, self.until(|lease| lease.phase != Phase::Open || lease.linked)).await;
         drop(ending);
@@ -98,7 +99,7 @@ impl Runner {
             },
         };
         driver.withdraw().await;
-        if driver.ping().await { Ok(()) } else { Err(ProviderError::Unreachable) }
+        driver.ping().await.ok_or(ProviderError::Unreachable)
     }
 
     pub async fn leave_gate(&self) -> Event {

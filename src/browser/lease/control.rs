@@ -3,6 +3,7 @@
 //! The machine changes custody at once, which turns new work away. The steps already under way then drain.
 
 use std::cell::Cell;
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use schemars::JsonSchema;
@@ -139,7 +140,7 @@ impl Runner {
         self.forget_logins()?;
         self.step(Event::Replace);
         // The first capture is only a baseline. However this call ends, it must come before anyone signs in.
-        let baseline = scopeguard::guard((), |()| self.step(Event::Save));
+        let baseline = DropGuard::new((), |()| self.step(Event::Save));
         self.context.runtime().within(2 * LAUNCH_MS, self.until(|lease| lease.linked || !lease.is_running())).await;
         self.lease().check_member_may_drive(member_id, Some(turn))?;
         let arrival = match url.parse().ok().filter(|_| url.starts_with("http")) {

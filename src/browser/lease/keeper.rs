@@ -84,7 +84,7 @@ impl Keeper for LeaseKeeper {
 
     fn mask(&self) -> Rc<Mask> {
         // An ended lease may still be answering a call.
-        self.runner.upgrade().map(|runner| runner.masks.mask()).unwrap_or_default()
+        self.runner.upgrade().map_or_default(|runner| runner.masks.mask())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
@@ -51,7 +52,7 @@ struct Tally {
 
 /// Stands for a value, without keeping what was typed.
 pub fn digest(value: &impl Serialize) -> String {
-    format!("{:x}", Sha256::digest(Parcel::sparse(value).json))
+    hex::encode(Sha256::digest(Parcel::sparse(value).json))
 }
 
 impl Runner {
@@ -68,10 +69,10 @@ impl Runner {
         let alone = self.changed.until(|| self.keys.0.borrow_mut().insert(key.clone()).then_some(()));
         let waited = self.context.runtime().before(deadline, alone).await;
         waited.ok_or_else(|| Failure::timeout(kind, timeout_ms, Recovery::Retry))?;
-        scopeguard::defer! {
+        let _release = DropGuard::new((), |()| {
             self.keys.0.borrow_mut().remove(&key);
             self.changed.notify();
-        }
+        });
 
         let first = match self.records.get::<Attempt>(&key) {
             Some(first) if first.body != body => return Err(Failure::key_reused()),

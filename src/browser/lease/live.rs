@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::future::ready;
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use futures::stream::FusedStream;
@@ -65,7 +66,7 @@ impl Visitor {
             return close(&format!("{MAX_VIEWERS} people are already watching this lease. Waiting for a place…"));
         }
         count.update(|count| count + 1);
-        scopeguard::defer! { count.update(|count| count - 1) }
+        let _counted = DropGuard::new((), |()| count.update(|count| count - 1));
         let messages = frames.by_ref().scan((), |(), frame| {
             self.heard_at.set(self.runner.context.now());
             ready(match frame {

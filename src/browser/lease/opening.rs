@@ -1,5 +1,6 @@
 //! From a caller's `open` or Quick Read to a browser and a started meter.
 
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use super::runner::Runner;
@@ -35,7 +36,7 @@ impl Runner {
     /// Waits on a lease that is opening, which stops if nobody does.
     pub async fn attend(self: &Rc<Self>, is_over: impl Fn(&Lease) -> bool) {
         self.openers.update(|openers| openers + 1);
-        scopeguard::defer!(self.opener_left());
+        let _leaving = DropGuard::new((), |()| self.opener_left());
         while !is_over(&self.lease()) {
             // An alarm is too coarse for a caller who is waiting, so this keeps the time itself.
             let (phase, wake_at) = (self.lease().phase, self.lease().wake_at(self.context.now()));

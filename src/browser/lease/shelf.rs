@@ -1,6 +1,7 @@
 //! A lease's files: uploads, downloads, and what links point at. They are stored in pieces, and never whole in memory.
 
 use std::cell::Cell;
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use futures::{StreamExt, TryStreamExt, stream};
@@ -67,7 +68,7 @@ impl Runner {
         let label = Label { id: self.context.new_id().to_string(), name, content_type, bytes: None };
         let written = Cell::new(0);
         self.shelf.files.update(|files| files + 1);
-        let unfinished = scopeguard::guard((), |()| {
+        let unfinished = DropGuard::new((), |()| {
             self.shelf.files.update(|files| files - 1);
             self.shelf.bytes.update(|bytes| bytes - written.get());
             self.discard(&label);
@@ -93,7 +94,7 @@ impl Runner {
             piece.extend_from_slice(rest);
         }
         write(piece, true)?;
-        scopeguard::ScopeGuard::into_inner(unfinished);
+        DropGuard::dismiss(unfinished);
         Ok(Shelved { file_id: label.id, bytes: written.get() })
     }
 

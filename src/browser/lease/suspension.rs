@@ -1,5 +1,6 @@
 //! Putting a lease's logins and tabs away, and bringing them back in a new browser.
 
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
@@ -44,10 +45,10 @@ impl Runner {
             self.lease().check_agent_may_drive()?;
             self.lease.borrow_mut().is_suspending = true;
             self.changed.notify();
-            scopeguard::defer! {
+            let _ending = DropGuard::new((), |()| {
                 self.lease.borrow_mut().is_suspending = false;
                 self.changed.notify();
-            }
+            });
             self.context.runtime().within(patience, self.put_away()).await.ok_or_else(|| interrupted("suspend"))??;
             self.step(Event::Suspend { until: self.context.now() + self.context.limits.suspension_ms });
         }

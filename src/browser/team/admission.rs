@@ -1,6 +1,7 @@
 //! Getting a slot: the key of an `open`, the queue, the hold and the start.
 
 use std::cell::{Cell, RefCell};
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
@@ -112,10 +113,10 @@ impl TeamObject {
         let is_void =
             || memos::get::<()>(&self.records, &void_memo(&application.execution_id), self.context.now()).is_some();
         let ticket = self.queue.join(pool);
-        scopeguard::defer! {
+        let _ending = DropGuard::new((), |()| {
             self.queue.leave(ticket);
             self.changed.notify();
-        }
+        });
         let is_served = || self.queue.is_served(ticket, pool, self.team.borrow().free(pool));
         if !is_served() && self.queue.len() <= MAX_QUEUED && self.team.borrow().cap() > 0 {
             self.context.runtime().before(queue_until, self.changed.until(|| is_served().then_some(()))).await;

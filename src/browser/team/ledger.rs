@@ -107,7 +107,7 @@ pub fn trail(records: &Records, query: &PageQuery) -> Result<Trail, Failure> {
 impl Journal {
     /// With an agent, the key in their index. Its length comes first, so that no id is a prefix of another.
     fn key(self, agent_id: Option<&Name>, Position { at, number }: Position) -> String {
-        let agent = agent_id.map(|id| format!("-of/{}/{id}", id.len())).unwrap_or_default();
+        let agent = agent_id.map_or_default(|id| format!("-of/{}/{id}", id.len()));
         format!("{}{agent}/{:015}/{number:015}", self.0, at.min(END_OF_TIME))
     }
 

@@ -69,7 +69,7 @@ pub fn link(name: &str, content_type: &str, FileLink { url, bytes, expires_in_ms
 pub fn failure(failure: &Failure) -> Value {
     let cause = json!(failure.cause);
     let tag = cause["_tag"].as_str().unwrap_or_default().trim_start_matches("CloudBrowser");
-    let reason = cause["reason"].as_str().map(|reason| format!(" ({reason})")).unwrap_or_default();
+    let reason = cause["reason"].as_str().map_or_default(|reason| format!(" ({reason})"));
     let mut result = text(format!("{tag}{reason}: {failure}"));
     result["isError"] = true.into();
     result

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::cell::RefCell;
 
 use futures::FutureExt;
@@ -86,7 +87,7 @@ fn an_operation_without_its_callback_is_neither_offered_nor_run() {
     for name in ["screenshot", "pdf", "download", "handoff", "markdown", "links", "scrape", "extract"] {
         assert!(offered.iter().all(|operation| operation.name != name), "{name}");
         let failure = call(&module, name, json!({ "leaseId": "L" })).unwrap_err();
-        assert!(matches!(failure.cause, Cause::Unavailable { .. }), "{name}");
+        assert_matches!(failure.cause, Cause::Unavailable { .. }, "{name}");
     }
     assert!(door.calls.borrow().is_empty() && door.handoffs.borrow().is_empty());
 }

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::future::ready;
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use futures::stream::{self, LocalBoxStream};
@@ -158,7 +159,7 @@ async fn from_page(pages: &Pages, tab: &Tab, frame_id: &str, url: String, name: 
     let world = tab.world(frame_id).await?;
     let group = format!("download-{}", tab.serials.next());
     let _held =
-        scopeguard::guard((), |()| world.session.tell("Runtime.releaseObjectGroup", json!({"objectGroup": group})));
+        DropGuard::new((), |()| world.session.tell("Runtime.releaseObjectGroup", json!({"objectGroup": group})));
     let taking = world.hold("(url) => globalThis.oysterTakeDownload(url)", vec![Arg::Value(url.into())], &group);
     let blob = pages.runtime.within(STALL_MS, taking).await.transpose()?.flatten();
     let blob = blob.ok_or_else(|| failed("The browser could not read it."))?;

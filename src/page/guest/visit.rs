@@ -3,6 +3,7 @@
 //! A page that the lease has steered it to stays guarded throughout, or it would only have to wait.
 
 use std::cell::Cell;
+use std::mem::DropGuard;
 
 use serde_json::json;
 
@@ -29,7 +30,7 @@ pub fn attend<'a>(pages: &'a Pages, tab: &'a Tab) -> Option<impl Drop + 'a> {
     (tab.holder == Holder::Host).then(|| {
         take_choosers(pages, tab, true);
         tab.visit.steps.update(|steps| steps + 1);
-        scopeguard::guard((), |()| {
+        DropGuard::new((), |()| {
             tab.visit.steps.update(|steps| steps - 1);
             tab.visit.attended_until.set(pages.runtime.now() + LINGER_MS);
             let id = tab.id;

@@ -1,5 +1,7 @@
 //! Dragging, for pages that follow the pointer and for those that use HTML drag and drop.
 
+use std::mem::DropGuard;
+
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
@@ -29,11 +31,11 @@ pub async fn drag(cx: &Cx<'_>, drag: &Drag) -> Result<(), Failure> {
     let session = &cx.tab.session;
     cx.tab.take_drag();
     session.call("Input.setInterceptDrags", json!({ "enabled": true })).await?;
-    let _restore = scopeguard::guard((), |()| session.tell("Input.setInterceptDrags", json!({ "enabled": false })));
+    let _restore = DropGuard::new((), |()| session.tell("Input.setInterceptDrags", json!({ "enabled": false })));
 
     let start = pick_up(cx, from).await?;
     // However the call ends, the button must not stay down.
-    let held = scopeguard::guard(start, |start| {
+    let held = DropGuard::new(start, |start| {
         let Event(method, params) = button("mouseReleased", start);
         session.tell("Input.cancelDragging", json!({}));
         session.tell(method, params);
@@ -49,7 +51,7 @@ pub async fn drag(cx: &Cx<'_>, drag: &Drag) -> Result<(), Failure> {
         Some(data) => drop_at(cx, near, end, &data).await,
         None => Ok(()),
     };
-    scopeguard::ScopeGuard::into_inner(held);
+    DropGuard::dismiss(held);
     send(cx, [button("mouseReleased", end)]).await?;
     dropped
 }

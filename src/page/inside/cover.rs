@@ -1,5 +1,7 @@
 //! Covering secrets while a picture or a PDF is made. Texts come here to be searched: no secret is sent to a page.
 
+use std::mem::DropGuard;
+
 use futures::future::{join_all, try_join_all};
 use serde::Deserialize;
 use serde_json::json;
@@ -43,7 +45,7 @@ pub async fn covered<T>(
     }
     // A look finds the closed shadow roots.
     gather(cx, View::Text, None).await?;
-    let mut documents = scopeguard::guard(Vec::<Document>::new(), |documents| {
+    let mut documents = DropGuard::new(Vec::<Document>::new(), |documents| {
         documents.iter().for_each(|document| drop(document.ask::<()>("uncover", json!([]))));
     });
     cover_all(cx, medium, &mut documents).await?;

@@ -79,7 +79,7 @@ pub fn split(text: &str, end: usize) -> (&str, &str) {
     let word_end = || head.rfind("] ").map(|index| index + 2).filter(|index| *index > end / 2);
     let at = line_end.or_else(word_end).or_else(|| head.rfind(' ').map(|index| index + 1)).unwrap_or(end);
     let (head, rest) = text.split_at_checked(at).unwrap_or((head, rest));
-    (head, rest.strip_prefix('\n').unwrap_or(rest))
+    (head, rest.trim_prefix('\n'))
 }
 
 #[cfg(test)]

@@ -56,7 +56,7 @@ fn join(modules: &[&str]) -> String {
         if in_import || line.starts_with("import ") {
             in_import = !line.ends_with(';');
         } else if !line.is_empty() && !is_comment(line) {
-            script.push_str(line.strip_prefix("export ").unwrap_or(line));
+            script.push_str(line.trim_prefix("export "));
             script.push('\n');
         }
     }

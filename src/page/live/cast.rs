@@ -1,6 +1,7 @@
 //! One screencast of the selected tab, which runs only while some viewer has room for a picture.
 
 use std::cell::{Cell, RefCell};
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use serde::Deserialize;
@@ -63,7 +64,7 @@ pub fn demand(pages: &Pages) -> impl Drop {
     if !pages.cast.is_running.replace(true) {
         pages.spawn(async |pages| run(pages).await);
     }
-    scopeguard::guard((), |()| {
+    DropGuard::new((), |()| {
         pages.cast.ready.update(|ready| ready - 1);
         pages.changed.notify();
     })
@@ -73,7 +74,7 @@ pub fn demand(pages: &Pages) -> impl Drop {
 pub fn hurry(pages: &Pages) -> impl Drop {
     pages.cast.steering.update(|steering| steering + 1);
     pages.changed.notify();
-    scopeguard::guard((), |()| pages.cast.steering.update(|steering| steering - 1))
+    DropGuard::new((), |()| pages.cast.steering.update(|steering| steering - 1))
 }
 
 pub fn pictured(pages: &Pages, from: &Session, event: &Event<'_>) -> Option<()> {
@@ -133,7 +134,7 @@ async fn film(pages: &Pages, tab: &Tab) {
     let params =
         json!({"format": "jpeg", "quality": JPEG_QUALITY, "maxWidth": MAX_SIDE_PIXELS, "maxHeight": MAX_SIDE_PIXELS});
     tab.session.tell("Page.startScreencast", params);
-    let rolling = scopeguard::guard((), |()| tab.session.tell("Page.stopScreencast", json!({})));
+    let rolling = DropGuard::new((), |()| tab.session.tell("Page.stopScreencast", json!({})));
     if runtime.within(FIRST_FRAME_MS, frame_after(pages, seen)).await.is_none() {
         return;
     }

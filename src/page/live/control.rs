@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use futures::future::join;
@@ -86,7 +87,7 @@ pub async fn obey(pages: &Pages, seat: &dyn Seat, inbox: &Inbox, outbox: &Outbox
     let next_turn = || if inbox.is_closed.get() { Some(None) } else { inbox.turn(seat).map(Some) };
     while let Some(turn) = inbox.filled.until(next_turn).await {
         seat.grip();
-        let _grip = scopeguard::guard((), |()| seat.release());
+        let _grip = DropGuard::new((), |()| seat.release());
         let _hurry = cast::hurry(pages);
         let tenure = Tenure { seat, inbox, turn };
         let next = async |lane: &RefCell<VecDeque<Order>>| {

@@ -50,7 +50,7 @@ impl Exchange {
         let url: Url = request.url().parse()?;
         // The named entrypoint's requests have no real origin, so without the setting its links are only paths.
         let base = deployment.public_url.as_ref().or(matches!(trust, Trust::Token).then_some(&url));
-        let origin = base.map(|base| base.origin().ascii_serialization()).unwrap_or_default();
+        let origin = base.map_or_default(|base| base.origin().ascii_serialization());
         let mut host = deployment.host(context);
         host.console_link = links::to_console(&deployment, &origin, host.runtime.clone());
         let browser = deployment.browser(host.clone());

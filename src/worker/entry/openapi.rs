@@ -99,7 +99,7 @@ impl Describer {
                 json!({ "name": name, "in": "path", "required": true, "schema": source(&mut self.input) })
             })
             .collect();
-        let query = route.query.map(|source| source(&mut self.input).to_value()).unwrap_or_default();
+        let query = route.query.map_or_default(|source| source(&mut self.input).to_value());
         for (name, schema) in query["properties"].as_object().into_iter().flatten() {
             let required = query["required"].as_array().is_some_and(|required| required.contains(&json!(name)));
             // An empty value counts as absent.

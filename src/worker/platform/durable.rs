@@ -4,7 +4,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::convert::Infallible;
+use std::mem::DropGuard;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -79,14 +79,14 @@ impl DurableRegistry {
         init.set_body(&body);
 
         // Through the same stub, so that it cannot overtake the call.
-        let abort = scopeguard::guard((), |()| {
+        let abort = DropGuard::new((), |()| {
             let init = RequestInit::new();
             init.set_method("DELETE");
             let aborting = stub.fetch(&url, &init);
             self.runtime.spawn(Box::pin(async { _ = settled::<JsValue>(aborting).await }));
         });
         let response = settled::<Response>(stub.fetch(&url, &init)).await;
-        scopeguard::ScopeGuard::into_inner(abort);
+        DropGuard::dismiss(abort);
         response
     }
 }
@@ -115,7 +115,7 @@ impl Registry for DurableRegistry {
         if let Some(File { body: Body::Stream(chunks), .. }) = &mut parcel.file {
             *chunks = stalling_on_failure(std::mem::replace(chunks, stream::empty().boxed_local()), cut);
         }
-        let failure = was_cut.or_else(|_| pending::<Result<Failure, Infallible>>());
+        let failure = was_cut.or_else(|_| pending::<Result<Failure, !>>());
         match unless(failure, self.call(to, parcel)).await {
             Ok(response) => read_reply(response.or(Err(Unreached))?).await,
             Err(Ok(failure)) => Ok(Err(failure)),
@@ -170,7 +170,7 @@ impl DurableHost {
     }
 
     async fn upgrade(&self, header: &str) -> Result<Response, JsValue> {
-        let json = String::from_utf8_lossy(&BASE64_STANDARD.decode(header).unwrap_or_default()).into_owned();
+        let json = String::from_utf8_lossy_owned(BASE64_STANDARD.decode(header).unwrap_or_default());
         let (socket, response) = socket::answer_upgrade()?;
         match self.object.receive(Parcel { socket: Some(socket), ..Parcel::new(json) }).await {
             Ok(Ok(_)) => Ok(response),

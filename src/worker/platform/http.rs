@@ -1,3 +1,5 @@
+use std::mem::DropGuard;
+
 use async_trait::async_trait;
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortController, RequestInit, RequestRedirect};
@@ -27,8 +29,7 @@ impl WorkerHttp {
     ) -> Result<T, HttpError> {
         let unreachable = |_| HttpError;
         let (head, bytes) = request.into_parts();
-        let controller =
-            scopeguard::guard(AbortController::new().map_err(unreachable)?, |controller| controller.abort());
+        let controller = DropGuard::new(AbortController::new().map_err(unreachable)?, |controller| controller.abort());
         let init = RequestInit::new();
         init.set_method(head.method.as_str());
         init.set_headers(&body::headers(body::header_pairs(&head.headers)).map_err(unreachable)?.into());
@@ -39,7 +40,7 @@ impl WorkerHttp {
         }
         let response = settled(self.0.fetch(&head.uri.to_string(), &init)).await.map_err(unreachable)?;
         let finished = finish(response).await?;
-        scopeguard::ScopeGuard::into_inner(controller);
+        DropGuard::dismiss(controller);
         Ok(finished)
     }
 }

@@ -1,3 +1,5 @@
+use std::mem::DropGuard;
+
 use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
@@ -40,7 +42,7 @@ impl Runtime for WorkerRuntime {
                 // The request or object is over, and a sleep that ended at once would make a retry loop spin.
                 return std::future::pending().await;
             };
-            scopeguard::defer!(_ = clear_timeout(&timer));
+            let _cancel = DropGuard::new((), |()| _ = clear_timeout(&timer));
             let _ = rung.await;
         })
     }

@@ -1,3 +1,5 @@
+use std::mem::DropGuard;
+
 use futures::StreamExt;
 use futures::channel::mpsc;
 use js_sys::JsString;
@@ -63,7 +65,7 @@ pub fn accept(socket: JsValue) -> Result<Socket, JsValue> {
         }
     })?;
     socket.accept()?;
-    let open = scopeguard::guard((socket.clone(), ends, messages), |(socket, ..)| _ = socket.close(1000));
+    let open = DropGuard::new((socket.clone(), ends, messages), |(socket, ..)| _ = socket.close(1000));
     let frames = frames.inspect(move |_| {
         let _held = &open;
     });

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 use std::future::poll_fn;
+use std::mem::DropGuard;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
@@ -79,7 +80,7 @@ impl Executor {
     pub fn sleep(&self, duration: Millis) -> LocalBoxFuture<'static, ()> {
         let key = (self.elapsed.get() + duration, self.timers_set.replace(self.timers_set.get() + 1));
         self.timers.borrow_mut().insert(key, Waker::noop().clone());
-        let timers = scopeguard::guard(self.timers.clone(), move |timers| drop(timers.borrow_mut().remove(&key)));
+        let timers = DropGuard::new(self.timers.clone(), move |timers| drop(timers.borrow_mut().remove(&key)));
         Box::pin(poll_fn(move |context| match timers.borrow_mut().get_mut(&key) {
             Some(waker) => {
                 waker.clone_from(context.waker());

@@ -1,6 +1,7 @@
 //! Objects that come to life on demand, and the messages between them.
 
 use std::future::pending;
+use std::mem::DropGuard;
 use std::pin::pin;
 use std::rc::Rc;
 
@@ -9,7 +10,6 @@ use futures::channel::oneshot;
 use futures::future::{Either, select};
 use oyster_browser::browser::{Address, Object, Parcel, Registry, Reply, Unreached};
 use oyster_browser::port::Runtime;
-use scopeguard::ScopeGuard;
 
 use super::storage::Mount;
 use super::{Errand, Fact, Fault, Party, Port, World};
@@ -101,13 +101,13 @@ impl Registry for Port {
         }
         let (port, to) = (self.courier(), Rc::new(to.clone()));
         self.world.spawn(async move { drop(answer.send(port.deliver(to, parcel, aborted).await)) });
-        let abort = scopeguard::guard(abort, |abort| {
+        let abort = DropGuard::new(abort, |abort| {
             if !self.life.is_over() {
                 _ = abort.send(());
             }
         });
         let reply = answered.await;
-        ScopeGuard::into_inner(abort);
+        DropGuard::dismiss(abort);
         reply.ok().flatten().ok_or(Unreached)
     }
 }

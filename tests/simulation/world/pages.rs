@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::future::pending;
+use std::mem::DropGuard;
 use std::pin::pin;
 use std::rc::Rc;
 
@@ -104,7 +105,7 @@ impl Pages {
             by_member,
             hides_password,
         });
-        scopeguard::defer!(self.port.note(Fact::Finished { deed }));
+        let _finishing = DropGuard::new((), |()| self.port.note(Fact::Finished { deed }));
         self.command().await;
         let (weather, covered) = (&self.port.world.weather, "A secret banner is in the way.");
         match weather.jammed(Errand::Step) {
