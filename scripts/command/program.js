@@ -50,6 +50,9 @@ program
   .description('check this machine and the settings, and try a browser')
   .action(async () => (await import('./doctor.js')).doctor());
 
+// The launcher cannot pass on a SIGKILL.
+process.on('disconnect', () => process.kill(process.pid, 'SIGTERM')).channel?.unref();
+
 await main(() => program.parseAsync());
 
 /**

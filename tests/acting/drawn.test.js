@@ -39,18 +39,54 @@ test('sorting, selection, ticks and progress are told, though they have no words
   ]);
 });
 
-test('an editor’s value has the words of its links', async () => {
-  const page = await visit('<div contenteditable>Pay <a href="/12">invoice 12</a>, not the other.</div>');
-  assert.equal(page.body, 'textbox = "Pay invoice 12, not the other." link "invoice 12"');
+test('an editor’s value has the words of its links as they are drawn', async () => {
+  const page = await visit('<div contenteditable>Pay <a href="/12" aria-label="Open">invoice 12 </a>today.</div>');
+  assert.equal(page.body, 'textbox = "Pay invoice 12 today."');
 });
 
-test('an option that is already among those chosen stays so', async () => {
-  const page = await visit(`<button role="combobox" onclick="list.hidden = false">1 chosen</button>
-    <ul id="list" role="listbox" aria-multiselectable="true" hidden
-      onclick="log(event.target.ariaSelected = String(event.target.ariaSelected !== 'true'))">
-    <li role="option" aria-selected="true">Mull<li role="option" aria-selected="false">Skye</ul>`);
-  await page.act('fill', 'combobox', { value: 'Mull' });
+test('an indent is shown only where it is drawn', async () => {
+  const page = await visit('<p style="white-space: pre-line">  a\n  b</p><p style="white-space: pre">  c\n  d</p>');
+  assert.equal(page.body, 'a\nb\n  c\n  d');
+});
+
+test('an option that is marked as selected is not clicked, and is a success only if the field shows it', async () => {
+  const picker = (shown) => `<button role="combobox" onclick="list.hidden = false">${shown}</button>
+    <ul id="list" role="listbox" aria-multiselectable="true" hidden onclick="log('clicked')">
+    <li role="option" aria-selected="true">Mull<li role="option" aria-selected="false">Skye</ul>`;
+  const chosen = await visit(picker('Iona, Mull'));
+  await chosen.act('fill', 'combobox', { value: 'Mull' });
+  assert.deepEqual(await chosen.logged(), []);
+  const highlighted = await visit(picker('None'));
+  assert.equal((await highlighted.fails('fill', 'combobox', { value: 'Mull' })).reason, 'ambiguous');
+  assert.deepEqual(await highlighted.logged(), []);
+});
+
+test('a refused option is not taken for a chosen one that starts with its name', async () => {
+  const page = await visit(`<button role="combobox" onclick="list.hidden = false">JavaScript</button>
+    <ul id="list" role="listbox" aria-multiselectable="true" hidden onclick="hidden = true"><li role="option">Java</ul>`);
+  assert.equal((await page.fails('fill', 'combobox', { value: 'Java' })).reason, 'value_rejected');
+});
+
+test('what is only drawn anew when a picker opens is none of its options', async () => {
+  const page = await visit(`<button role="combobox" onclick="side.innerHTML += '<p>Mull'">Port</button>
+    <div id="side" style="cursor: pointer" onclick="log('side')"></div><div id="recent" style="position: absolute">
+    <p style="cursor: pointer" onclick="log('recent')">Oban</div><script>onclick = () => (recent.innerHTML += '')</script>`);
+  for (const value of ['Oban', 'Mull'])
+    assert.equal((await page.fails('fill', 'combobox', { value, ...BRIEFLY })).reason, 'no_such_option');
   assert.deepEqual(await page.logged(), []);
+});
+
+test('a click on a read-only combobox goes to nothing else in its row', async () => {
+  const row = (style, more) => `<div style="position: relative" onclick="log('row')"><div>
+    <input role="combobox" readonly style="${style}"></div>${more}</div>`;
+  for (const html of [
+    row('', '<div style="position: absolute; inset: 0">Saving…</div>'),
+    row('pointer-events: none', ''),
+  ]) {
+    const page = await visit(html);
+    await page.fails('click', 'combobox', BRIEFLY);
+    assert.deepEqual(await page.logged(), []);
+  }
 });
 
 test('a field that waits for keyup hears of a fill, and one with suggestions says that none is chosen', async () => {
@@ -75,7 +111,7 @@ test('a select is opened and filled though its input has no size, and its option
   const page = await visit(`<p style="cursor: pointer" onclick="log('other')">Skye</p>
     <div onmousedown="list.hidden = false"><div><span id="shown">Pick</span>
     <input role="combobox" aria-readonly="true" style="scale: 0"></div></div>
-    <div id="list" hidden onclick="log(shown.textContent = event.target.textContent); hidden = true">
+    <div id="list" style="position: absolute" hidden onclick="log(shown.textContent = event.target.textContent); hidden = true">
     <p style="cursor: pointer">Mull<p style="cursor: pointer">Skye</div>`);
   await page.act('fill', 'combobox', { value: 'Skye' });
   assert.deepEqual(await page.logged(), ['Skye']);
@@ -86,17 +122,19 @@ test('an editor that takes its keys through a text area is told to select all', 
     onkeydown="event.key === 'a' && log(event.ctrlKey)">last line</textarea>`);
   assert.equal(page.body, 'textbox = "last line" partial');
   await page.act('fill', 'textbox', { value: 'new' });
-  assert.deepEqual(await page.logged(), [true]);
+  assert.equal((await page.logged())[0], true);
 });
 
-test('a drag follows a list that scrolls when the pointer nears its edge', async () => {
+test('a drag follows a list that scrolls near its edge, and stays on a target that does not move with it', async () => {
   const items = Array.from({ length: 40 }, (_, index) => `<p id="i${index}" style="margin: 0; height: 50px">${index}`);
-  const page = await visit(`${items.join('')}<script>let y = 0;
+  const page =
+    await visit(`${items.join('')}<p id="bin" style="position: fixed; bottom: 0; right: 0">Bin</p><style>p { user-select: none }</style><script>let y = 0;
     onpointermove = (event) => (y = event.y);
     onpointerdown = () => (timer = setInterval(() => y > 0.8 * innerHeight && scrollBy(0, 10), 5));
     onpointerup = (event) => (clearInterval(timer), log(document.elementFromPoint(event.x, event.y).id));</script>`);
   await page.act('drag', { selector: '#i1' }, { to: { selector: '#i13' } });
-  assert.deepEqual(await page.logged(), ['i13']);
+  await page.act('drag', { selector: '#i12' }, { to: { selector: '#bin' } });
+  assert.deepEqual(await page.logged(), ['i13', 'bin']);
 });
 
 test('a slider whose steps grow is brought back to a value that it passed', async () => {

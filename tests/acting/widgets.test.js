@@ -69,6 +69,7 @@ test('CodeMirror: a text of which only a part is drawn is added to and replaced 
   assert.match(page.body, /" partial$/);
   await page.act('type', 'textbox', { text: ';' });
   await until(() => held.at(-1) === `${lines('a')};`);
+  assert.equal((await page.fails('fill', 'textbox', { value: `too many\n${lines('a')};` })).reason, 'value_rejected');
   for (const value of [lines('b'), 'if a:\n    b()\n\n\tc()']) {
     await page.act('fill', 'textbox', { value });
     await until(() => held.at(-1) === value);

@@ -206,8 +206,15 @@ test('a secret is masked across drawn cells, placed text and an editor’s link'
     lease,
   );
   const told = (await page.act('fill', 'textbox', { secret: 'key' })) + (await lease.call({ kind: 'read' })).text;
-  assert.match(told, /link "•••"/);
+  assert.match(told, /textbox = "•••"/);
   assert.doesNotMatch(told.replace(/127\.0\.0\.1:\d+/g, ''), LEAK);
+});
+
+test('a secret is not added to an editor that shows only a part of its text', async () => {
+  await using lease = await withSecrets();
+  const page = await visit('<pre contenteditable><div>First</div><div style="height: 900px"></div></pre>', lease);
+  assert.equal((await page.fails('type', 'textbox', { secret: 'key' })).reason, 'not_editable');
+  assert.equal(await page.look(), page.tree);
 });
 
 test('text can be typed after a secret', async () => {

@@ -4,9 +4,10 @@ use futures::join;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::choices::{Choice, pick, select};
+use super::choices::{Choice, select};
 use super::keyboard::Selection;
 use super::landing::{Aimed, Purpose, aim, steady};
+use super::picker::pick;
 use super::pointer::click_and_check;
 use super::secret;
 use super::slider::slide;

@@ -42,7 +42,7 @@ pub(super) async fn focus(cx: &Cx<'_>, element: &Element, selection: Selection) 
 }
 
 /// An editor that draws only a part of its text must make the selection itself.
-async fn select_by_key(cx: &Cx<'_>, element: &Element, selection: Selection) -> Result<(), Trouble> {
+pub(super) async fn select_by_key(cx: &Cx<'_>, element: &Element, selection: Selection) -> Result<(), Trouble> {
     let chord = match (selection, element.document.ask("isMac", json!([])).await?) {
         (Selection::All, false) => "Control+a",
         (Selection::All, true) => "Meta+a",

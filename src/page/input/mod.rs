@@ -7,6 +7,7 @@ mod fill;
 mod keyboard;
 mod keys;
 mod landing;
+mod picker;
 mod pointer;
 mod scroll;
 mod secret;

@@ -34,6 +34,10 @@ async fn enter_into(cx: &Cx<'_>, named: &Element, name: &Slug, selection: Select
     if field.kind != Kind::Text {
         return Err(Trouble::refused(Obstacle::NotEditable, "A secret goes only into a text field. Name one.".into()));
     }
+    if field.is_windowed && selection == Selection::End {
+        let message = "This editor shows only a part of its text, so a secret cannot safely be added to it.";
+        return Err(Trouble::refused(Obstacle::NotEditable, message.into()));
+    }
     let element = named.document.element(field.n);
     // Before a one-time code is made, and again since the look-up takes time.
     focus(cx, &element, selection).await?;

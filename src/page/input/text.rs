@@ -3,8 +3,8 @@
 use futures::TryFutureExt;
 use serde_json::json;
 
-use super::fill::{Field, read_back};
-use super::keyboard::{Selection, focus, insert};
+use super::fill::{Field, read, read_back};
+use super::keyboard::{Selection, focus, insert, select_by_key};
 use super::keys::Chord;
 use super::landing::{confirm, send_and_check};
 use crate::operation::Obstacle;
@@ -31,20 +31,35 @@ pub(super) async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &
     let check = || {
         let landed = confirm(cx, &element.document);
         let _committed = element.document.ask_soon::<()>("commit", json!([element.number]));
-        let kept = read_back(cx, element, |now| now.holds(&text) || (now.is_windowed && ends_alike(&text, &now.held)));
+        let kept = read_back(cx, element, |now| field.is_windowed || now.holds(&text));
         landed.and_then(|()| kept)
     };
     send_and_check(cx, events, check).await?;
+    if field.is_windowed {
+        confirm_whole(cx, element, &text).await?;
+    }
     if cx.observe && !text.is_empty() && (field.thing.is("expanded") || field.thing.is("collapsed")) {
         cx.tab.sight.remark.set(Some("The text is only typed. To choose an option, click it.".into()));
     }
     Ok(())
 }
 
-/// An editor that draws only some lines draws those at the caret, and so the last.
-fn ends_alike(wanted: &str, drawn: &str) -> bool {
-    let drawn = fold(drawn);
-    !drawn.is_empty() && fold(wanted).ends_with(&drawn)
+/// An editor that draws only a part of its text gives all of it only when it is copied.
+async fn confirm_whole(cx: &Cx<'_>, element: &Element, wanted: &str) -> Result<(), Trouble> {
+    let reading = async {
+        if let Field { is_windowed: false, held, .. } = read(element).await? {
+            return Ok(held);
+        }
+        focus(cx, element, Selection::All).await?;
+        let copied = element.ask::<String>("copyOf", json!([])).await?;
+        select_by_key(cx, element, Selection::End).await?;
+        cx.tab.sight.disarm();
+        Ok::<_, Trouble>(copied)
+    };
+    // The text has been sent, so there is no trying again.
+    let whole = reading.await.map_err(|trouble| Trouble::Final(trouble.tell("The editor")))?;
+    let message = "The editor refused the text, or changed it. Take a snapshot.";
+    is_same_text(wanted, &whole).ok_or_else(|| Trouble::refused(Obstacle::ValueRejected, message.into()))
 }
 
 /// Pages lay out what they are given, as with a phone number or a price. That is the same value; a lost digit is not.

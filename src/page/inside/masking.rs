@@ -38,7 +38,6 @@ pub fn mask_pieces(mask: &Mask, pieces: &mut [Piece], were_cut: bool) {
     let values =
         pieces.iter_mut().filter_map(|piece| if let Piece::Thing(thing) = piece { thing.value.as_mut() } else { None });
     mask.apply_across(&mut values.collect::<Vec<_>>());
-    mask_links_of_editors(pieces);
     let texts = pieces.iter_mut().filter_map(|piece| match piece {
         Piece::Text(text) => Some(text),
         Piece::Thing(thing) => Some(&mut thing.name),
@@ -55,22 +54,6 @@ pub fn mask_pieces(mask: &Mask, pieces: &mut [Piece], were_cut: bool) {
         let length = text.len();
         cut_to_bytes(text, length.saturating_sub(excess));
         excess = excess.saturating_sub(length);
-    }
-}
-
-/// An editor's links follow it, and their names repeat parts of its value.
-fn mask_links_of_editors(pieces: &mut [Piece]) {
-    let mut masked_value = None;
-    for piece in pieces {
-        let Piece::Thing(thing) = piece else {
-            masked_value = None;
-            continue;
-        };
-        if thing.role == "textbox" {
-            masked_value = thing.value.clone().filter(|value| value.contains(Mask::DOTS));
-        } else if thing.role == "link" && masked_value.as_ref().is_some_and(|value| !value.contains(&thing.name)) {
-            thing.name = Mask::DOTS.into();
-        }
     }
 }
 

@@ -5,6 +5,7 @@ import { labelsOf } from './names.js';
 import { Hindrance } from './refs.js';
 import { controlRole, isPickerInput } from './roles.js';
 import { describe, isDisabled } from './things.js';
+import { listening } from './unseen.js';
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -76,7 +77,18 @@ function* pointsOf(boxes) {
  */
 function shellOf(element) {
   const shell = isPickerInput(element) ? lineage(element)[2] : undefined;
-  return shell && boxOf(shell).height <= MAX_SHELL_PX ? shell : undefined;
+  const isShut = shell && getComputedStyle(element).pointerEvents === 'none';
+  return shell && !isShut && boxOf(shell).height <= MAX_SHELL_PX ? shell : undefined;
+}
+
+/**
+ * It shows a select's choice or its placeholder: it is no overlay, and has no use for a click of its own.
+ * @type {(part: Element, shell: Element) => boolean}
+ */
+function isPlainPart(part, shell) {
+  const { position, cursor } = getComputedStyle(part);
+  const takesClicks = controlRole(part) || listening.has(part) || attribute(part, 'onclick') !== null;
+  return !takesClicks && !/absolute|fixed/.test(position) && cursor === getComputedStyle(shell).cursor;
 }
 
 /**
@@ -88,9 +100,9 @@ export function reach(hit, element) {
   const path = lineage(hit);
   const shell = shellOf(element);
   const index = path.findIndex(
-    (each) =>
+    (each, depth) =>
       each === element ||
-      (each === shell && !path.slice(0, path.indexOf(each)).some(controlRole)) ||
+      (each === shell && path.slice(0, depth).every((part) => isPlainPart(part, shell))) ||
       (each instanceof HTMLLabelElement && each.control === element),
   );
   if (index < 0) return undefined;
@@ -251,13 +263,17 @@ export async function staysStill(element) {
 }
 
 /**
- * How far all that holds an element is scrolled.
- * @type {(element: Element) => Point}
+ * How far the scrolling of all that holds an element has moved it.
+ * @param {Element} element
+ * @returns {Point}
  */
-export const scrolledBy = (element) =>
-  lineage(element)
-    .slice(1)
+export function scrolledBy(element) {
+  const path = lineage(element);
+  const pinned = path.findIndex((each) => /fixed|sticky/.test(getComputedStyle(each).position));
+  return path
+    .slice(1, pinned < 0 ? undefined : pinned + 1)
     .reduce(({ x, y }, each) => ({ x: x + plain(each).scrollLeft, y: y + plain(each).scrollTop }), { x: 0, y: 0 });
+}
 
 /**
  * Where a frame's viewport lies in this one, and how much it is scaled.

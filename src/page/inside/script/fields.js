@@ -166,12 +166,23 @@ export function setFormatted(field, value) {
   return trial.value;
 }
 
+/**
+ * What an editor would put on the clipboard, or else what it draws.
+ * @param {Element} editor
+ */
+export function copyOf(editor) {
+  const clipboardData = new DataTransfer();
+  editor.dispatchEvent(new ClipboardEvent('copy', { clipboardData, bubbles: true, cancelable: true, composed: true }));
+  return (clipboardData.getData('text/plain') || heldBy(editor)).slice(0, MAX_HELD_CHARS);
+}
+
 /** @param {Element} option */
 export function listing(option) {
   const around = lineage(option);
   return {
     takesSeveral: around.some((each) => attribute(each, 'aria-multiselectable') === 'true'),
     isInField: around.some((each) => controlRole(each) === 'combobox'),
+    floats: around.some((each) => /absolute|fixed/.test(getComputedStyle(each).position)),
   };
 }
 

@@ -99,12 +99,12 @@ export class Layout {
     this.column++;
   }
 
-  /** @param {string} text */
-  preformatted(text) {
+  /** @type {(text: string, keepsIndents: boolean) => void} */
+  preformatted(text, keepsIndents) {
     for (const [index, line] of text.split('\n').entries()) {
       if (this.out.isFull) return;
       if (index > 0) this.out.breakLine();
-      const indent = this.out.isAtLineStart && /^[ \t]+/.exec(line)?.[0];
+      const indent = keepsIndents && this.out.isAtLineStart && /^[ \t]+/.exec(line)?.[0];
       if (indent) this.out.add({ verbatim: indent.slice(0, MAX_SPAN) });
       this.out.write(indent ? line.trimStart() : line);
     }

@@ -107,6 +107,9 @@ class Walk {
   content(place, parent, isBox) {
     const { element, style, tag, stated, veil } = place;
     const role = controlRole(element);
+    // In an editor it cannot be followed, and is a part of the value.
+    if (role === 'link' && element instanceof HTMLElement && element.isContentEditable)
+      return this.children({ ...place, inControl: true });
     // A field is often made tiny or moved away, behind a styled stand-in.
     const reachable = (role && isTextual(element) ? parent.veil : veil) <= FADED;
     if (role) {
@@ -158,7 +161,9 @@ class Walk {
     const children = inReadingOrder(element);
     let isEmpty = true;
     /** Each is asked of the style at most once. @type {boolean | undefined} */
-    let shown, keepsLines;
+    let shown;
+    /** @type {string | undefined} */
+    let spacing;
     for (const child of children) {
       if (child instanceof Text) {
         const { data } = child;
@@ -166,7 +171,8 @@ class Walk {
         isEmpty &&= isBlank;
         if (!isBlank && !(shown ??= showsText(element, style, veil))) continue;
         const hasShape = !this.out.inRow && (data.includes('\n') || INDENTED.test(data));
-        if (hasShape && (keepsLines ??= style.whiteSpaceCollapse !== 'collapse')) this.layout.preformatted(data);
+        if (hasShape && (spacing ??= style.whiteSpaceCollapse) !== 'collapse')
+          this.layout.preformatted(data, spacing !== 'preserve-breaks');
         else this.out.write(isBlank ? ' ' : data);
       } else if (child instanceof Element) {
         isEmpty = false;
@@ -222,7 +228,7 @@ class Walk {
       thing.state = [...new Set([...(thing.state ?? []), 'disabled'])];
     const isLeaf = NAMED_BY_CONTENT.has(role);
     const inner = this.inner({ ...place, inControl: isLeaf && role !== 'treeitem' });
-    const words = wordsOf(inner, role === 'textbox');
+    const words = wordsOf(inner);
     if (!thing.name && inner.length === 0 && !hasArea(element)) return;
     const isValue = !isLeaf && role !== 'listbox' && thing.value === undefined && words.length <= MAX_EDITOR_VALUE;
     if (isValue && words) thing.value = words;

@@ -109,15 +109,13 @@ export const isHeading = (piece) => typeof piece === 'object' && 'heading' in pi
 /**
  * The words among some pieces, less those of controls.
  * @param {Piece[]} pieces
- * @param {boolean} [withLinks] In an editor, links are a part of the text.
  */
-export function wordsOf(pieces, withLinks) {
+export function wordsOf(pieces) {
   let words = '';
   for (const piece of pieces) {
     if (typeof piece === 'string') words += piece === 'break' ? '\n' : ' ';
     else if ('text' in piece) words += piece.text;
     else if ('verbatim' in piece) words += piece.verbatim;
-    else if (withLinks && 'thing' in piece && piece.thing.role === 'link') words += piece.thing.name;
     else if ('thing' in piece) words += piece.thing.n === undefined ? ` ${piece.thing.name} ` : ' ';
   }
   return words.trim();
