@@ -25,8 +25,7 @@ const closed = (schema) =>
   );
 
 /** @type {(name: string, schema: Schema) => Promise<string>} */
-const declare = (name, schema) =>
-  compile(closed(schema), name, { bannerComment: '', ignoreMinAndMaxItems: true });
+const declare = (name, schema) => compile(closed(schema), name, { bannerComment: '', ignoreMinAndMaxItems: true });
 
 /** @type {(entry: Entry) => string} */
 function row({ spec: { kind, nested, yields } }) {

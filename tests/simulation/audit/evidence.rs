@@ -63,7 +63,7 @@ impl<'a> Evidence<'a> {
                     let Role::Agent(owner) = &call.role else { panic!("only agents open leases") };
                     let (entries, deeds, statement) = Default::default();
                     leases.entry(id).or_insert(Execution { id, lease: id, call, owner, entries, deeds, statement });
-                    Some((id, id)).filter(|_| !executions.contains_key(id))
+                    (!executions.contains_key(id)).then_some((id, id))
                 }
                 (_, Fact::Applied { execution_id }) => {
                     who.lease().filter(|id| *id != execution_id).map(|id| (&**id, &**execution_id))
