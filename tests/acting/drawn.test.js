@@ -44,6 +44,24 @@ test('an editor’s value has the words of its links as they are drawn', async (
   assert.equal(page.body, 'textbox = "Pay invoice 12 today."');
 });
 
+test('a link that cannot be edited keeps its place in an editor’s text', async () => {
+  const page = await visit('<div contenteditable>Ask <a href="/i" contenteditable="false">@Ines</a> to pay.</div>');
+  assert.equal(page.body, 'textbox Ask link "@Ines" to pay.');
+});
+
+test('a code editor that indents what it is given has not kept it', async () => {
+  const page = await visit(`<textarea aria-roledescription="editor" style="position: absolute"
+    oninput="value = value.replace('\\nb', '\\n  b')"></textarea>`);
+  assert.equal((await page.fails('fill', 'textbox', { value: 'if a:\nb()' })).reason, 'value_rejected');
+});
+
+test('a select opens at a click on the value that it lays over its input', async () => {
+  const page = await visit(`<div style="position: relative; cursor: pointer" onclick="log('opened')">
+    <div><input role="combobox" readonly></div><div style="position: absolute; inset: 0">Mull</div></div>`);
+  await page.act('click', 'combobox');
+  assert.deepEqual(await page.logged(), ['opened']);
+});
+
 test('an indent is shown only where it is drawn', async () => {
   const page = await visit('<p style="white-space: pre-line">  a\n  b</p><p style="white-space: pre">  c\n  d</p>');
   assert.equal(page.body, 'a\nb\n  c\n  d');
@@ -56,7 +74,7 @@ test('an option that is marked as selected is not clicked, and is a success only
   const chosen = await visit(picker('Iona, Mull'));
   await chosen.act('fill', 'combobox', { value: 'Mull' });
   assert.deepEqual(await chosen.logged(), []);
-  const highlighted = await visit(picker('None'));
+  const highlighted = await visit(picker('Isle of Mull'));
   assert.equal((await highlighted.fails('fill', 'combobox', { value: 'Mull' })).reason, 'ambiguous');
   assert.deepEqual(await highlighted.logged(), []);
 });
@@ -128,7 +146,7 @@ test('an editor that takes its keys through a text area is told to select all', 
 test('a drag follows a list that scrolls near its edge, and stays on a target that does not move with it', async () => {
   const items = Array.from({ length: 40 }, (_, index) => `<p id="i${index}" style="margin: 0; height: 50px">${index}`);
   const page =
-    await visit(`${items.join('')}<p id="bin" style="position: fixed; bottom: 0; right: 0">Bin</p><style>p { user-select: none }</style><script>let y = 0;
+    await visit(`${items.join('')}<p id="bin" style="position: fixed; bottom: 0; right: 0">Bin</p><style>p { user-select: none } #i13 { position: sticky; left: 0 }</style><script>let y = 0;
     onpointermove = (event) => (y = event.y);
     onpointerdown = () => (timer = setInterval(() => y > 0.8 * innerHeight && scrollBy(0, 10), 5));
     onpointerup = (event) => (clearInterval(timer), log(document.elementFromPoint(event.x, event.y).id));</script>`);

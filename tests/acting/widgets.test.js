@@ -74,7 +74,10 @@ test('CodeMirror: a text of which only a part is drawn is added to and replaced 
     await page.act('fill', 'textbox', { value });
     await until(() => held.at(-1) === value);
   }
-  assert.ok((await page.look()).includes('textbox = "if a:\\n    b()\\n\\n\\tc()" ['), await page.look());
+  const short = await page.look();
+  await page.act('fill', 'textbox', { value: lines('c') });
+  await until(() => held.at(-1) === lines('c'));
+  assert.ok(short.includes('textbox = "if a:\\n    b()\\n\\n\\tc()" ['), short);
 });
 
 test('Inputmask and Choices: a mask that mixes two values, a price, and a select that only carries its widget’s value', async () => {

@@ -202,7 +202,8 @@ test('a secret is masked across drawn cells, placed text and an editor’s link'
       for (const each of document.querySelectorAll(name)) each.append(part)">
     <div role="row"><div role="cell"><b></b></div><div role="cell"><a></a></div></div>
     <p><b style="position: absolute; top: 99px"></b><a style="position: absolute; top: 98px; left: 99px"></a></p>
-    <div contenteditable><b></b><a href="/"></a></div>`,
+    <div contenteditable><b></b><a href="/"></a></div>
+    <div contenteditable><b></b><a href="mailto:zebra" contenteditable="false"></a></div>`,
     lease,
   );
   const told = (await page.act('fill', 'textbox', { secret: 'key' })) + (await lease.call({ kind: 'read' })).text;

@@ -53,7 +53,8 @@ pub(super) async fn pick(
             let shown = find_ref(cx, &option.value)?;
             let Listing { takes_several, is_in_field, .. } = shown.ask("listing", json!([])).await?;
             if option.selected && (is_list || (takes_several && !is_in_field)) {
-                let is_chosen = is_list || texts(field).iter().any(|text| text.contains(&words(&option.label)));
+                let is_chosen =
+                    is_list || field.held.split([',', ';', '\n', '×']).any(|item| fold(item) == fold(&option.label));
                 return is_chosen.ok_or_else(|| may_be_chosen(&option)).map(|()| None);
             }
             let point = aim(cx, &shown, Purpose::Press, 0).await?;

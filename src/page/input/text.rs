@@ -1,5 +1,7 @@
 //! Replacing a field's text, and judging what the page has made of it.
 
+use std::cell::Cell;
+
 use futures::TryFutureExt;
 use serde_json::json;
 
@@ -24,18 +26,25 @@ pub(super) async fn write(cx: &Cx<'_>, element: &Element, field: &Field, text: &
         focus(cx, element, Selection::All).await?;
     }
     cx.acted();
-    let events = match &*text {
-        "" => Chord::parse("Delete").iter().flat_map(Chord::stroke).collect(),
-        text => vec![insert(text)],
+    // A code editor would indent typed lines as it sees fit.
+    let was_pasted = field.is_windowed && !text.is_empty() && element.ask("pasteInto", json!([text])).await?;
+    let is_windowed = Cell::new(field.is_windowed);
+    let is_kept = |now: &Field| {
+        is_windowed.update(|was| was || now.is_windowed);
+        is_windowed.get() || now.holds(&text)
     };
     let check = || {
         let landed = confirm(cx, &element.document);
         let _committed = element.document.ask_soon::<()>("commit", json!([element.number]));
-        let kept = read_back(cx, element, |now| field.is_windowed || now.holds(&text));
+        let kept = read_back(cx, element, is_kept);
         landed.and_then(|()| kept)
     };
-    send_and_check(cx, events, check).await?;
-    if field.is_windowed {
+    match &*text {
+        _ if was_pasted => check().await?,
+        "" => send_and_check(cx, Chord::parse("Delete").iter().flat_map(Chord::stroke).collect(), check).await?,
+        text => send_and_check(cx, vec![insert(text)], check).await?,
+    }
+    if is_windowed.get() {
         confirm_whole(cx, element, &text).await?;
     }
     if cx.observe && !text.is_empty() && (field.thing.is("expanded") || field.thing.is("collapsed")) {
@@ -59,7 +68,12 @@ async fn confirm_whole(cx: &Cx<'_>, element: &Element, wanted: &str) -> Result<(
     // The text has been sent, so there is no trying again.
     let whole = reading.await.map_err(|trouble| Trouble::Final(trouble.tell("The editor")))?;
     let message = "The editor refused the text, or changed it. Take a snapshot.";
-    is_same_text(wanted, &whole).ok_or_else(|| Trouble::refused(Obstacle::ValueRejected, message.into()))
+    code_lines(wanted).eq(code_lines(&whole)).ok_or_else(|| Trouble::refused(Obstacle::ValueRejected, message.into()))
+}
+
+/// In code, indentation and letter case have meaning.
+fn code_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim_end).filter(|line| !line.is_empty())
 }
 
 /// Pages lay out what they are given, as with a phone number or a price. That is the same value; a lost digit is not.

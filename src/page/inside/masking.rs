@@ -55,6 +55,20 @@ pub fn mask_pieces(mask: &Mask, pieces: &mut [Piece], were_cut: bool) {
         cut_to_bytes(text, length.saturating_sub(excess));
         excess = excess.saturating_sub(length);
     }
+    unlink_masked(pieces);
+}
+
+/// A page may make a link of a part of a secret, such as what looks like an email address.
+fn unlink_masked(pieces: &mut [Piece]) {
+    let mut is_masked = false;
+    for piece in pieces.iter_mut().rev() {
+        match piece {
+            Piece::Text(text) => is_masked |= text.contains(Mask::DOTS),
+            Piece::Tag(Tag(name, _)) if name == "/a" => is_masked = false,
+            Piece::Tag(Tag(name, attributes)) if name == "a" && is_masked => attributes.clear(),
+            _ => {}
+        }
+    }
 }
 
 /// Refuses to show an element alone if it holds only a part of a secret, which could not be masked without the rest.

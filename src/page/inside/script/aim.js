@@ -86,9 +86,10 @@ function shellOf(element) {
  * @type {(part: Element, shell: Element) => boolean}
  */
 function isPlainPart(part, shell) {
-  const { position, cursor } = getComputedStyle(part);
+  const { position, cursor, backgroundColor } = getComputedStyle(part);
   const takesClicks = controlRole(part) || listening.has(part) || attribute(part, 'onclick') !== null;
-  return !takesClicks && !/absolute|fixed/.test(position) && cursor === getComputedStyle(shell).cursor;
+  const isLaidOver = /absolute|fixed/.test(position) && !(cursor === 'pointer' && backgroundColor.endsWith(', 0)'));
+  return !takesClicks && !isLaidOver && cursor === getComputedStyle(shell).cursor;
 }
 
 /**
@@ -269,10 +270,12 @@ export async function staysStill(element) {
  */
 export function scrolledBy(element) {
   const path = lineage(element);
-  const pinned = path.findIndex((each) => /fixed|sticky/.test(getComputedStyle(each).position));
+  const pinned = path.find((each) => /fixed|sticky/.test(getComputedStyle(each).position));
+  // Only its box tells whether, and on which axis, such an element moves with the page.
+  const { x, y } = pinned ? boxOf(pinned) : { x: 0, y: 0 };
   return path
-    .slice(1, pinned < 0 ? undefined : pinned + 1)
-    .reduce(({ x, y }, each) => ({ x: x + plain(each).scrollLeft, y: y + plain(each).scrollTop }), { x: 0, y: 0 });
+    .slice(1, pinned && path.indexOf(pinned) + 1)
+    .reduce((sum, each) => ({ x: sum.x + plain(each).scrollLeft, y: sum.y + plain(each).scrollTop }), { x: -x, y: -y });
 }
 
 /**

@@ -15,11 +15,12 @@ import {
 import { Layout } from './layout.js';
 import { nameOf } from './names.js';
 import { inReadingOrder } from './order.js';
-import { covers, isActionable, isHeading, Pieces, wordsOf } from './pieces.js';
+import { covers, isActionable, isHeading, isNamedControl, Pieces, wordsOf } from './pieces.js';
 import { numberOf } from './refs.js';
 import {
   CELL_ROLES,
   controlRole,
+  isEditor,
   isFileInput,
   isNativeToggle,
   isTextual,
@@ -230,7 +231,10 @@ class Walk {
     const inner = this.inner({ ...place, inControl: isLeaf && role !== 'treeitem' });
     const words = wordsOf(inner);
     if (!thing.name && inner.length === 0 && !hasArea(element)) return;
-    const isValue = !isLeaf && role !== 'listbox' && thing.value === undefined && words.length <= MAX_EDITOR_VALUE;
+    // A value has no place for a link's words. Left as running text, they are read, and masked, in their order.
+    const isRunningText = (role !== 'combobox' || isEditor(element)) && inner.some(isNamedControl);
+    const isValue =
+      !isLeaf && !isRunningText && role !== 'listbox' && thing.value === undefined && words.length <= MAX_EDITOR_VALUE;
     if (isValue && words) thing.value = words;
     const said = isValue || covers(thing.name, words);
     const heading = said && inner.find(isHeading);

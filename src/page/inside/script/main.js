@@ -7,7 +7,7 @@ import { playChord, takeCopied } from './clipboard.js';
 import { cover, coverFrames, drawCovers, texts, uncover } from './cover.js';
 import { endDelivery, letPageAnswer, untilHandled } from './delivery.js';
 import { elementAt, focusedElement, isFrame } from './dom.js';
-import { choose, commit, fieldFor, copyOf, focusOn, listing, readField, setFormatted } from './fields.js';
+import { choose, commit, fieldFor, copyOf, focusOn, listing, pasteInto, readField, setFormatted } from './fields.js';
 import { insertSecret, sealChanged, sealNextBox, wipeChanged } from './entering.js';
 import { deliverFiles, receiverFor, stageBytes, stageFiles } from './files.js';
 import { armGuard, disarmGuard, listenFirst, noteLanded } from './guard.js';
@@ -107,6 +107,11 @@ const QUESTIONS = {
   isSelected: byNumber((option) => option.ariaSelected === 'true'),
   listing: byNumber(listing),
   copyOf: byNumber(copyOf),
+  pasteInto: byNumber((editor, text) => {
+    const isTaken = pasteInto(editor, text);
+    if (isTaken) noteLanded();
+    return isTaken;
+  }),
   isOtherSliderFocused: byNumber((handle) => {
     const focused = focusedElement();
     return focused !== null && focused !== handle && controlRole(focused) === 'slider';

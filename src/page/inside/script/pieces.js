@@ -103,6 +103,10 @@ export class Pieces {
 export const isActionable = (piece) =>
   typeof piece === 'object' && ('frame' in piece || ('thing' in piece && piece.thing.n !== undefined));
 
+/** @type {(piece: Piece) => boolean} */
+export const isNamedControl = (piece) =>
+  typeof piece === 'object' && 'thing' in piece && piece.thing.n !== undefined && piece.thing.name !== '';
+
 /** @type {(piece: Piece) => piece is {heading: number}} */
 export const isHeading = (piece) => typeof piece === 'object' && 'heading' in piece;
 
