@@ -34,17 +34,36 @@ export function takeCopied() {
   return text;
 }
 
-/** @type {(event: Event) => boolean} Whether the page left the event to the browser. */
-const offer = (event) => plain(focusedElement() ?? document.documentElement).dispatchEvent(event);
+/** @type {(event: Event, to?: Element) => boolean} Whether the page left the event to the browser. */
+const offer = (event, to = focusedElement() ?? document.documentElement) => plain(to).dispatchEvent(event);
+
+/**
+ * Gives the text, if the page does the copying itself.
+ * @type {(type: 'copy' | 'cut', to?: Element) => string | undefined}
+ */
+export function offerCopy(type, to) {
+  const clipboardData = new DataTransfer();
+  const isLeft = offer(new ClipboardEvent(type, { ...EVENT, clipboardData }), to);
+  return isLeft ? undefined : clipboardData.getData('text/plain');
+}
+
+/**
+ * Tells whether the page did the pasting itself.
+ * @type {(text: string, to?: Element) => boolean}
+ */
+export function offerPaste(text, to) {
+  const clipboardData = new DataTransfer();
+  clipboardData.setData('text/plain', text);
+  return !offer(new ClipboardEvent('paste', { ...EVENT, clipboardData }), to);
+}
 
 /** @param {'copy' | 'cut'} type */
 export function copy(type) {
   const focused = focusedElement();
   if (lineage(focused).some(isMasked)) return;
   const around = isTextual(focused) ? focused.value : aroundSelection();
-  const clipboardData = new DataTransfer();
-  if (!offer(new ClipboardEvent(type, { ...EVENT, clipboardData })))
-    return noteCopied(clipboardData.getData('text/plain'), around);
+  const pagesOwn = offerCopy(type);
+  if (pagesOwn !== undefined) return noteCopied(pagesOwn, around);
   const inField = isTextual(focused) && focused.value.slice(focused.selectionStart ?? 0, focused.selectionEnd ?? 0);
   const selected = inField || getSelection()?.toString();
   if (!selected) return;
@@ -54,13 +73,10 @@ export function copy(type) {
 
 /** @param {string} text */
 function paste(text) {
-  const clipboardData = new DataTransfer();
-  clipboardData.setData('text/plain', text);
   // The command below sends no `beforeinput`.
   expectTyping();
   keepWhole(new InputEvent('beforeinput', { inputType: 'insertFromPaste' }));
-  if (offer(new ClipboardEvent('paste', { ...EVENT, clipboardData })) && text)
-    document.execCommand('insertText', false, text);
+  if (!offerPaste(text) && text) document.execCommand('insertText', false, text);
 }
 
 /**

@@ -1,6 +1,7 @@
 // Fields of every kind: what they are, what they hold, and the steps of changing them that no key can do.
 
 import { coveredBy, facesOf, locate, overlayOf } from './aim.js';
+import { offerCopy } from './clipboard.js';
 import { attribute, boxOf, focusedElement, lineage, plain, queryAll } from './dom.js';
 import { Hindrance, numberOf } from './refs.js';
 import {
@@ -20,7 +21,6 @@ import { isBacking } from './visibility.js';
 
 const FIELDS = 'input:not([type=hidden]), textarea, select, [contenteditable], [role]';
 const MAX_HELD_CHARS = 200_000;
-const AS_A_KEY_WOULD = { bubbles: true, cancelable: true, composed: true };
 
 /**
  * @param {Element} element
@@ -168,24 +168,10 @@ export function setFormatted(field, value) {
 }
 
 /**
- * Tells whether the editor took it. A script's event makes the browser itself insert nothing.
- * @type {(editor: Element, text: string) => boolean}
- */
-export function pasteInto(editor, text) {
-  const clipboardData = new DataTransfer();
-  clipboardData.setData('text/plain', text);
-  return !editor.dispatchEvent(new ClipboardEvent('paste', { clipboardData, ...AS_A_KEY_WOULD }));
-}
-
-/**
  * What an editor would put on the clipboard, or else what it draws.
  * @param {Element} editor
  */
-export function copyOf(editor) {
-  const clipboardData = new DataTransfer();
-  editor.dispatchEvent(new ClipboardEvent('copy', { clipboardData, ...AS_A_KEY_WOULD }));
-  return (clipboardData.getData('text/plain') || heldBy(editor)).slice(0, MAX_HELD_CHARS);
-}
+export const copyOf = (editor) => (offerCopy('copy', editor) || heldBy(editor)).slice(0, MAX_HELD_CHARS);
 
 /** @param {Element} option */
 export function listing(option) {

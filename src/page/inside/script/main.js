@@ -3,11 +3,11 @@
 
 import { comeToRest, listenToProbe, pulse, watch, wheelPoint } from './activity.js';
 import { aim, aimThrough, bringIntoView, frameOrigin, nextFrames, scrolledBy, staysStill } from './aim.js';
-import { playChord, takeCopied } from './clipboard.js';
+import { offerPaste, playChord, takeCopied } from './clipboard.js';
 import { cover, coverFrames, drawCovers, texts, uncover } from './cover.js';
 import { endDelivery, letPageAnswer, untilHandled } from './delivery.js';
 import { elementAt, focusedElement, isFrame } from './dom.js';
-import { choose, commit, fieldFor, copyOf, focusOn, listing, pasteInto, readField, setFormatted } from './fields.js';
+import { choose, commit, copyOf, fieldFor, focusOn, listing, readField, setFormatted } from './fields.js';
 import { insertSecret, sealChanged, sealNextBox, wipeChanged } from './entering.js';
 import { deliverFiles, receiverFor, stageBytes, stageFiles } from './files.js';
 import { armGuard, disarmGuard, listenFirst, noteLanded } from './guard.js';
@@ -108,7 +108,7 @@ const QUESTIONS = {
   listing: byNumber(listing),
   copyOf: byNumber(copyOf),
   pasteInto: byNumber((editor, text) => {
-    const isTaken = pasteInto(editor, text);
+    const isTaken = offerPaste(text, editor);
     if (isTaken) noteLanded();
     return isTaken;
   }),
